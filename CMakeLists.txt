@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.22)
+project(rib VERSION 0.1.0 DESCRIPTION "Measures what sharing costs" LANGUAGES CXX)
+
+option(RIB_TESTS "Build the tests and benchmarks" OFF)
+option(RIB_WERROR "Treat compiler warnings as errors" OFF)
+option(RIB_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(framework)
+add_subdirectory(trashers)
+add_subdirectory(workloads)
+
+if(RIB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

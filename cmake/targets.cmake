@@ -1,0 +1,29 @@
+# One library for each folder of framework/. USES names the folders that it may include.
+function(rib_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  add_library(rib_${name} STATIC ${arg_SOURCES})
+  target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
+  list(TRANSFORM arg_USES PREPEND rib_)
+  target_link_libraries(rib_${name} PUBLIC ${arg_USES} fmt::fmt ${arg_LIBRARIES})
+endfunction()
+
+# Workloads register themselves and nothing refers to them, so they are linked as objects, not archives.
+function(rib_workload_set name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  add_library(rib_${name} OBJECT ${arg_SOURCES})
+  target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  list(TRANSFORM arg_USES PREPEND rib_)
+  target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+endfunction()
+
+# Compiles text files into a target, as `std::span<const rib::EmbeddedFile> rib::<function>()`.
+function(rib_embed target function)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DFILES=${ARGN}"
+            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,3 @@
+add_subdirectory(sdk)
+add_subdirectory(base)
+add_subdirectory(platform)

@@ -1,0 +1,129 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+
+#include "base/errors.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace rib {
+
+namespace fs = std::filesystem;
+
+namespace {
+constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+}
+
+FileDescriptor::FileDescriptor(int result, const std::string& what) : fd_(result) {
+  if (result < 0) throw_errno(what);
+  what_ = what;
+}
+
+FileDescriptor::~FileDescriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+FileDescriptor FileDescriptor::open(const fs::path& path, int flags) {
+  return {::open(path.c_str(), flags | O_CLOEXEC, 0666), path.native()};
+}
+
+FileDescriptor FileDescriptor::in_memory(const std::string& name) {
+  return {memfd_create(name.c_str(), MFD_CLOEXEC), name};
+}
+
+void FileDescriptor::write_all(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd_, bytes.data(), bytes.size()));
+    if (written < 0) throw_errno(what_);
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::string FileDescriptor::read_up_to(std::size_t limit) const {
+  std::string text;
+  std::array<char, 16384> block{};
+  while (text.size() < limit) {
+    const std::size_t wanted = std::min(block.size(), limit - text.size());
+    const ssize_t got = TEMP_FAILURE_RETRY(read(fd_, block.data(), wanted));
+    if (got < 0) throw_errno(what_);
+    if (got == 0) break;
+    text.append(block.data(), static_cast<std::size_t>(got));
+  }
+  return text;
+}
+
+std::string FileDescriptor::contents() const {
+  if (lseek(fd_, 0, SEEK_SET) < 0) throw_errno(what_);
+  return read_up_to(unlimited);
+}
+
+std::string read_file(const fs::path& path) {
+  return FileDescriptor::open(path, O_RDONLY).read_up_to(unlimited);
+}
+
+std::optional<std::string> read_setting(const fs::path& path) {
+  try {
+    return std::string(trim(read_file(path)));
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  if (fs::exists(path) && !fs::is_regular_file(fs::symlink_status(path))) {
+    FileDescriptor::open(path, O_WRONLY | O_TRUNC).write_all(text);  // a link, pipe or device stays one
+    return;
+  }
+  fs::create_directories(fs::absolute(path).parent_path());
+  const fs::path draft = fmt::format("{}.{}.part", path.native(), getpid());
+  try {
+    FileDescriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC).write_all(text);
+    fs::rename(draft, path);
+  } catch (const std::system_error& error) {
+    unlink(draft.c_str());
+    throw std::system_error(error.code(), "cannot write " + path.native());
+  }
+}
+
+std::uint64_t hash_file(const fs::path& path) {
+  const auto file = FileDescriptor::open(path, O_RDONLY);
+  Hash hash;
+  for (std::string block; !(block = file.read_up_to(1 << 20)).empty();) hash.add_bytes(block);
+  return hash.value();
+}
+
+fs::path nearest_existing(const fs::path& path) {
+  fs::path existing = fs::absolute(path);
+  while (access(existing.c_str(), F_OK) != 0 && existing.has_relative_path())
+    existing = existing.parent_path();
+  return existing;
+}
+
+void require_writable_file(const fs::path& path) {
+  const auto refuse = [&](std::string_view cause) {
+    throw InputError(fmt::format("cannot write '{}': {}", path.native(), cause));
+  };
+  if (!path.has_filename()) refuse("give the name of a file");
+  const fs::path existing = nearest_existing(path);
+  const bool is_new = existing != fs::absolute(path);
+  if (!is_new && fs::is_directory(existing)) refuse("it is a folder");
+  if (is_new && !fs::is_directory(existing)) refuse(existing.native() + " is not a folder");
+  if (access(existing.c_str(), W_OK) != 0) refuse(std::strerror(errno));
+  if (!is_new) return;
+  // Permissions say yes to root even in /proc, so try it.
+  std::string trial = existing / ".rib-XXXXXX";
+  const int fd = mkstemp(trial.data());
+  if (fd < 0) refuse(fmt::format("no file can be made in {} ({})", existing.native(), std::strerror(errno)));
+  close(fd);
+  unlink(trial.c_str());
+}
+
+}  // namespace rib

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace rib {
+
+/// Owns a file descriptor.
+class FileDescriptor {
+ public:
+  FileDescriptor() = default;
+  /// Takes the result of a system call; throws "`what`: reason" if that failed.
+  FileDescriptor(int result, const std::string& what);
+  FileDescriptor(FileDescriptor&& other) noexcept
+      : fd_(std::exchange(other.fd_, -1)), what_(std::move(other.what_)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    std::swap(what_, other.what_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  /// open(2), with O_CLOEXEC.
+  static FileDescriptor open(const std::filesystem::path& path, int flags);
+  /// An empty file that lives in memory and has no path.
+  static FileDescriptor in_memory(const std::string& name);
+
+  [[nodiscard]] int get() const { return fd_; }
+  void write_all(std::string_view bytes) const;
+  /// Reads from the current position, until the end or `limit` bytes.
+  [[nodiscard]] std::string read_up_to(std::size_t limit) const;
+  /// Reads a seekable file from its start.
+  [[nodiscard]] std::string contents() const;
+
+ private:
+  int fd_ = -1;
+  std::string what_;
+};
+
+std::string read_file(const std::filesystem::path& path);
+/// The trimmed text of a file in /proc or /sys, which a kernel need not have.
+std::optional<std::string> read_setting(const std::filesystem::path& path);
+/// Replaces the file in one step, so that a failure leaves the old one.
+void write_file(const std::filesystem::path& path, std::string_view text);
+std::uint64_t hash_file(const std::filesystem::path& path);
+
+/// Throws InputError unless `path` could be written as a file, once any missing folders are made.
+void require_writable_file(const std::filesystem::path& path);
+/// `path` itself, or the closest folder above it that exists.
+std::filesystem::path nearest_existing(const std::filesystem::path& path);
+
+}  // namespace rib

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace rib {
+
+/// "64 B", "1.5 MiB".
+std::string format_bytes(double bytes);
+/// Three significant digits, from "27.0 ns" to "8.00 h".
+std::string format_ns(double ns);
+/// At least three significant digits, with no exponent for everyday magnitudes.
+std::string format_number(double number);
+
+}  // namespace rib

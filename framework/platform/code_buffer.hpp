@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "platform/mapping.hpp"
+
+namespace rib {
+
+/// Generated code. It is writable while `emit` runs and executable afterwards, never both.
+class CodeBuffer {
+ public:
+  /// `emit` gets `bytes` of trapping padding to write its instructions into.
+  CodeBuffer(std::size_t bytes, const std::function<void(std::span<std::byte>)>& emit);
+
+  /// The code at `offset`, as a function.
+  template <class Signature = void()>
+  [[nodiscard]] Signature* function_at(std::size_t offset) const {
+    return reinterpret_cast<Signature*>(memory_.data() + offset);
+  }
+  [[nodiscard]] std::span<const std::byte> bytes() const { return memory_.as<const std::byte>(); }
+
+ private:
+  Mapping memory_;
+};
+
+}  // namespace rib

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <rib/setup.hpp>
+#include <span>
+
+#include "platform/code_buffer.hpp"
+#include "platform/encoding.hpp"
+
+namespace rib {
+
+enum class Jump { direct, indirect };
+
+/// The `jump` parameter of the workloads that run a chain, and its value.
+inline Parameter jump_parameter() {
+  return choice_parameter("jump", {"direct", "indirect"},
+                          "An indirect jump loads its target into a register");
+}
+inline Jump jump_of(const Setup& setup) {
+  return setup.text("jump") == "direct" ? Jump::direct : Jump::indirect;
+}
+
+/// Writes a jump at each offset to the next, and a return at the last. With no offsets: a return at 0.
+void emit_jump_chain(const Encoding& encoding, std::span<std::byte> code,
+                     std::span<const std::size_t> offsets, Jump jump);
+
+/// A generated function that executes one jump at each of the given offsets.
+class JumpChain {
+ public:
+  JumpChain(std::size_t bytes, std::span<const std::size_t> offsets, Jump jump);
+
+  /// Throws Skip if this architecture's jumps do not fit `stride`, or do not reach across `bytes`.
+  static void require_possible(std::uint64_t bytes, std::uint64_t stride, Jump jump);
+
+  [[nodiscard]] auto* entry() const { return entry_; }
+
+ private:
+  CodeBuffer code_;
+  void (*entry_)();
+};
+
+}  // namespace rib

@@ -1,0 +1,87 @@
+#include "platform/mapping.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/units.hpp"
+#include "platform/memory.hpp"
+
+namespace rib {
+namespace {
+
+std::size_t round_up(std::size_t number, std::size_t multiple) {
+  return (number + multiple - 1) / multiple * multiple;
+}
+
+std::size_t huge_page_bytes() {
+  const auto setting = read_setting("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
+  return setting ? std::stoull(*setting) : page_bytes();
+}
+
+}  // namespace
+
+std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+void Mapping::reserve(std::size_t bytes, std::size_t alignment, int protection, int flags, int fd) {
+  // Spare pages at both ends of an aligned range also keep the kernel from merging it with a neighbour.
+  const std::size_t spare = alignment > page_bytes() ? alignment + page_bytes() : 0;
+  const std::size_t length = round_up(std::max<std::size_t>(bytes, 1), alignment) + spare;
+  void* const start = mmap(nullptr, length, protection, flags, fd, 0);
+  if (start == MAP_FAILED) throw_errno("cannot map " + format_bytes(static_cast<double>(length)));
+  reserved_ = {static_cast<std::byte*>(start), length};
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  bytes_ = reserved_.subspan(spare > 0 ? round_up(address + 1, alignment) - address : 0, bytes);
+}
+
+void Mapping::write_every_page() const {
+  // A read would map the zero page or leave a shared page clean, and the first write would still fault.
+  const std::size_t page = page_bytes();
+  for (std::size_t offset = 0; offset < size(); offset += page) {
+    volatile std::byte& first = bytes_[offset];
+    first = std::byte{first};
+  }
+}
+
+Mapping::Mapping(std::size_t bytes, PageSize pages) {
+  const bool huge = pages == PageSize::huge;
+  const std::size_t alignment = huge ? huge_page_bytes() : page_bytes();
+  reserve(bytes, alignment, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  // A kernel without transparent huge pages refuses both pieces of advice, and gives small pages.
+  madvise(data(), round_up(bytes, alignment), huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  const std::size_t page = page_bytes();
+  for (std::size_t offset = 0; offset < bytes; offset += page) {
+    *static_cast<volatile std::byte*>(data() + offset) = std::byte{0};
+  }
+}
+
+Mapping Mapping::shared(const FileDescriptor& file, std::size_t bytes) {
+  Mapping mapping;
+  mapping.reserve(bytes, page_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file.get());
+  mapping.write_every_page();
+  return mapping;
+}
+
+Mapping Mapping::zero_pages(std::size_t bytes) {
+  Mapping mapping;
+  const std::size_t page = page_bytes();
+  mapping.reserve(bytes, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+  madvise(mapping.data(), bytes, MADV_NOHUGEPAGE);
+  for (std::size_t offset = 0; offset < bytes; offset += page) {
+    [[maybe_unused]] const std::byte zero = *static_cast<volatile std::byte*>(mapping.data() + offset);
+  }
+  return mapping;
+}
+
+Mapping::~Mapping() {
+  if (!reserved_.empty()) munmap(reserved_.data(), reserved_.size());
+}
+
+bool Mapping::is_huge() const { return huge_bytes_at(data()) >= size(); }
+
+}  // namespace rib

@@ -1,0 +1,121 @@
+#include "platform/topology.hpp"
+
+#include <fmt/format.h>
+#include <hwloc.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace rib {
+namespace {
+
+using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+
+Topology load_topology(const std::string& synthetic) {
+  hwloc_topology_t raw = nullptr;
+  if (hwloc_topology_init(&raw) != 0) throw_errno("cannot start hwloc");
+  Topology topology(raw, hwloc_topology_destroy);
+  hwloc_topology_set_icache_types_filter(raw, HWLOC_TYPE_FILTER_KEEP_ALL);
+  // CPUs outside our cpuset still share our caches.
+  hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  if (!synthetic.empty()) hwloc_topology_set_synthetic(raw, synthetic.c_str());
+  if (hwloc_topology_load(raw) != 0) throw_errno("cannot read the machine's topology");
+  return topology;
+}
+
+hwloc_obj_t thread_of(hwloc_topology_t topology, int cpu) {
+  return hwloc_get_pu_obj_by_os_index(topology, static_cast<unsigned>(cpu));
+}
+
+/// hwloc numbers the kinds of core from the most frugal to the fastest.
+int kind_of(hwloc_topology_t topology, int cpu) {
+  hwloc_obj_t thread = thread_of(topology, cpu);
+  return thread == nullptr ? -2 : hwloc_cpukinds_get_by_cpuset(topology, thread->cpuset, 0);
+}
+
+std::string core_type_of(hwloc_topology_t topology, int cpu) {
+  const int kinds = hwloc_cpukinds_get_nr(topology, 0);
+  const int kind = kind_of(topology, cpu);
+  if (kinds < 2 || kind < 0) return {};
+  unsigned count = 0;
+  hwloc_info_s* infos = nullptr;
+  hwloc_cpukinds_get_info(topology, static_cast<unsigned>(kind), nullptr, nullptr, &count, &infos, 0);
+  for (const hwloc_info_s& info : std::span(infos, count)) {
+    if (std::string_view(info.name) == "CoreType") return info.value;
+  }
+  return fmt::format("kind {} of {}", kind + 1, kinds);
+}
+
+std::string model_of(hwloc_obj_t thread) {
+  for (const char* const key : {"CPUModel", "CPUPart"}) {
+    for (hwloc_obj_t above = thread; above != nullptr; above = above->parent) {
+      if (const char* const model = hwloc_obj_get_info_by_name(above, key)) return std::string(trim(model));
+    }
+  }
+  return "unknown";
+}
+
+std::vector<Cache> caches_of(hwloc_topology_t topology, hwloc_obj_t thread) {
+  constexpr std::array<std::pair<hwloc_obj_type_t, const char*>, 4> levels = {{{HWLOC_OBJ_L1CACHE, "L1d"},
+                                                                               {HWLOC_OBJ_L1ICACHE, "L1i"},
+                                                                               {HWLOC_OBJ_L2CACHE, "L2"},
+                                                                               {HWLOC_OBJ_L3CACHE, "L3"}}};
+  std::vector<Cache> caches;
+  for (const auto& [type, name] : levels) {
+    hwloc_obj_t object = hwloc_get_ancestor_obj_by_type(topology, type, thread);
+    if (object == nullptr || object->attr->cache.size == 0) continue;
+    std::array<char, 1024> sharers{};
+    hwloc_bitmap_list_snprintf(sharers.data(), sharers.size(), object->cpuset);
+    const auto& cache = object->attr->cache;
+    caches.push_back({name, cache.size, std::max(cache.associativity, 0), static_cast<int>(cache.linesize),
+                      sharers.data()});
+  }
+  return caches;
+}
+
+void find_neighbours(hwloc_topology_t topology, std::span<const int> allowed, Cpu& cpu) {
+  hwloc_obj_t thread = thread_of(topology, cpu.id);
+  hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, thread);
+  int deepest = -1;
+  for (const int id : allowed) {
+    hwloc_obj_t other = thread_of(topology, id);
+    if (id == cpu.id || other == nullptr) continue;
+    if (core != nullptr && hwloc_obj_is_in_subtree(topology, other, core) != 0) {
+      cpu.sibling = id;
+      continue;
+    }
+    cpu.elsewhere.push_back(id);
+    const int depth = hwloc_get_common_ancestor_obj(topology, thread, other)->depth;
+    if (depth >= deepest) {
+      deepest = depth;
+      cpu.other_core = id;
+    }
+  }
+}
+
+}  // namespace
+
+Cpu choose_cpu(std::span<const int> allowed, std::optional<int> wanted, const std::string& synthetic) {
+  if (wanted && std::ranges::find(allowed, *wanted) == allowed.end()) {
+    throw InputError(fmt::format("CPU {} is not available to this process; choose from {}", *wanted,
+                                 fmt::join(allowed, ", ")));
+  }
+  const Topology owner = load_topology(synthetic);
+  hwloc_topology_t topology = owner.get();
+  const auto merit = [&](int id) { return std::pair(kind_of(topology, id), id); };
+  Cpu cpu{.id = wanted.value_or(*std::ranges::max_element(allowed, {}, merit)), .model = "unknown"};
+  hwloc_obj_t thread = thread_of(topology, cpu.id);
+  if (thread == nullptr) return cpu;
+  cpu.model = model_of(thread);
+  cpu.core_type = core_type_of(topology, cpu.id);
+  cpu.caches = caches_of(topology, thread);
+  find_neighbours(topology, allowed, cpu);
+  return cpu;
+}
+
+}  // namespace rib

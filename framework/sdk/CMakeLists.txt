@@ -1,0 +1,5 @@
+# Headers only, so that a plug-in links against nothing.
+add_library(rib_sdk INTERFACE)
+add_library(rib::sdk ALIAS rib_sdk)
+target_include_directories(rib_sdk INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_compile_features(rib_sdk INTERFACE cxx_std_20)

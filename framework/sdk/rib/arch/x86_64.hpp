@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+namespace rib::detail {
+
+// Without the fences rdtsc overtakes a pending load, and a miss to memory reads as a few ticks.
+[[gnu::always_inline]] inline std::uint64_t fenced_tick() {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  asm volatile("lfence\n\trdtsc\n\tlfence" : "=a"(low), "=d"(high) : : "memory");
+  return high << 32 | low;
+}
+
+// The tick must survive a body that may call anything, so it is stored. The first store brings the slot's
+// line and translation back after trashing, and mfence drains the stores that a trasher left pending: the
+// real store then always hits, and overlaps the closing fence.
+[[gnu::always_inline]] inline void store_fenced_tick(std::uint64_t& slot) {
+  asm volatile(
+      "movq $0, %0\n\tmfence\n\tlfence\n\trdtsc\n\t"
+      "shlq $32, %%rdx\n\torq %%rdx, %%rax\n\tmovq %%rax, %0\n\tlfence"
+      : "=m"(slot)
+      :
+      : "rax", "rdx", "cc", "memory");
+}
+
+}  // namespace rib::detail

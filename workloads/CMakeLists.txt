@@ -1,0 +1,11 @@
+rib_workload_set(workloads
+  SOURCES
+    empty.cpp
+    fft.cpp
+    fft/radix2.cpp
+    fft/transform.cpp
+    jump_chase.cpp
+    page_chase.cpp
+    pointer_chase.cpp
+  USES sdk base platform
+  LIBRARIES PkgConfig::fftw)
