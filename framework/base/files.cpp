@@ -47,6 +47,31 @@ void FileDescriptor::write_all(std::string_view bytes) const {
   }
 }
 
+void FileDescriptor::write_at(std::uint64_t offset, std::string_view bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t written = TEMP_FAILURE_RETRY(
+        pwrite(fd_, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done)));
+    if (written < 0) throw_errno(what_);
+    done += static_cast<std::size_t>(written);
+  }
+}
+
+std::string_view FileDescriptor::read_at(std::uint64_t offset, std::span<char> buffer) const {
+  std::size_t done = 0;
+  while (done < buffer.size()) {
+    const ssize_t got = TEMP_FAILURE_RETRY(
+        pread(fd_, buffer.data() + done, buffer.size() - done, static_cast<off_t>(offset + done)));
+    if (got < 0) throw_errno(what_);
+    if (got == 0) break;
+    done += static_cast<std::size_t>(got);
+  }
+  return {buffer.data(), done};
+}
+
+void FileDescriptor::sync() const {
+  if (fsync(fd_) != 0) throw_errno(what_);
+}
+
 std::string FileDescriptor::read_up_to(std::size_t limit) const {
   std::string text;
   std::array<char, 16384> block{};
@@ -78,14 +103,18 @@ std::optional<std::string> read_setting(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view text) {
+  write_file(path, [text](const FileDescriptor& file) { file.write_all(text); });
+}
+
+void write_file(const fs::path& path, const std::function<void(const FileDescriptor&)>& fill) {
   if (fs::exists(path) && !fs::is_regular_file(fs::symlink_status(path))) {
-    FileDescriptor::open(path, O_WRONLY | O_TRUNC).write_all(text);  // a link, pipe or device stays one
+    fill(FileDescriptor::open(path, O_WRONLY | O_TRUNC));  // a link, pipe or device stays one
     return;
   }
   fs::create_directories(fs::absolute(path).parent_path());
   const fs::path draft = fmt::format("{}.{}.part", path.native(), getpid());
   try {
-    FileDescriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC).write_all(text);
+    fill(FileDescriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC));
     fs::rename(draft, path);
   } catch (const std::system_error& error) {
     unlink(draft.c_str());

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -31,6 +33,11 @@ class FileDescriptor {
 
   [[nodiscard]] int get() const { return fd_; }
   void write_all(std::string_view bytes) const;
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+  /// Returns the part of `buffer` that was filled, which is all of it unless the file ends.
+  [[nodiscard]] std::string_view read_at(std::uint64_t offset, std::span<char> buffer) const;
+  /// Waits until the device has all that was written.
+  void sync() const;
   /// Reads from the current position, until the end or `limit` bytes.
   [[nodiscard]] std::string read_up_to(std::size_t limit) const;
   /// Reads a seekable file from its start.
@@ -46,6 +53,8 @@ std::string read_file(const std::filesystem::path& path);
 std::optional<std::string> read_setting(const std::filesystem::path& path);
 /// Replaces the file in one step, so that a failure leaves the old one.
 void write_file(const std::filesystem::path& path, std::string_view text);
+/// The same for contents too large to hold: `fill` writes them.
+void write_file(const std::filesystem::path& path, const std::function<void(const FileDescriptor&)>& fill);
 std::uint64_t hash_file(const std::filesystem::path& path);
 
 /// Throws InputError unless `path` could be written as a file, once any missing folders are made.
