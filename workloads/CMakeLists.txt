@@ -5,6 +5,9 @@ rib_workload_set(workloads
     fft/radix2.cpp
     fft/transform.cpp
     jump_chase.cpp
+    lzw.cpp
+    lzw/compressor.cpp
+    lzw/source_text.cpp
     page_chase.cpp
     pointer_chase.cpp
   USES sdk base platform
