@@ -4,6 +4,11 @@ rib_workload_set(workloads
     fft.cpp
     fft/radix2.cpp
     fft/transform.cpp
+    files.cpp
+    files/contents.cpp
+    files/file_set.cpp
+    files/file_system.cpp
+    files/job.cpp
     jump_chase.cpp
     lzw.cpp
     lzw/compressor.cpp

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <rib/workload.hpp>
+
+#include "workloads/files/file_set.hpp"
+#include "workloads/files/schedule.hpp"
+
+namespace rib::files {
+
+/// The parameters of the `files` workload, in the form in which they are used.
+struct Job {
+  static std::vector<Parameter> parameters();
+
+  explicit Job(const Setup& setup);
+
+  [[nodiscard]] Needs needs(Role role) const;
+  /// Throws Skip unless every call's offset and length is a multiple of `bytes`.
+  void require_alignment(std::uint64_t bytes) const;
+
+  Schedule writing;
+  Schedule reading;
+  FileSet::Options options;
+  bool interferes_by_writing;
+};
+
+}  // namespace rib::files
