@@ -12,6 +12,7 @@ include(cmake/targets.cmake)
 add_subdirectory(framework)
 add_subdirectory(trashers)
 add_subdirectory(workloads)
+add_subdirectory(plugins)
 
 if(RIB_TESTS)
   enable_testing()

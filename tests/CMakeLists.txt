@@ -11,3 +11,8 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(rib_unit_tests ${unit_sources})
 target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_trashers rib_workloads)
 add_test(NAME unit COMMAND rib_unit_tests)
+
+add_subdirectory(benchmarks)
+if(TARGET rib_video)
+  add_subdirectory(video)
+endif()

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "base/process.hpp"
+
+namespace rib::test {
+
+/// The standard output of a command that must succeed.
+inline std::string output_of(const std::vector<std::string>& command,
+                             const std::filesystem::path& folder = ".") {
+  const ProcessResult result = run_process(command, {}, folder);
+  if (result.status != 0) throw std::runtime_error(command.front() + " failed: " + result.err);
+  return result.out;
+}
+
+/// The median of an odd number of values.
+inline double middle(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
+}
+
+/// Runs both, each first in every second round, so that neither gains by its place.
+template <class Ours, class Theirs>
+void take_turns(int rounds, Ours ours, Theirs theirs) {
+  for (int round = 0; round < rounds; ++round) {
+    if (round % 2 == 0) ours();
+    theirs();
+    if (round % 2 != 0) ours();
+  }
+}
+
+/// The exit status for a benchmark that returns whether it met its targets.
+template <class Benchmark>
+int status_of(Benchmark benchmark) {
+  try {
+    const bool met = benchmark();
+    fmt::print("{}\n", met ? "Targets met" : "TARGET MISSED");
+    return met ? 0 : 1;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 2;
+  }
+}
+
+}  // namespace rib::test

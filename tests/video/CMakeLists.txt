@@ -1,0 +1,4 @@
+# A program of its own, so that the other tests do not load FFmpeg.
+add_executable(rib_video_tests video_test.cpp)
+target_link_libraries(rib_video_tests PRIVATE rib_test_support rib_video)
+add_test(NAME video COMMAND rib_video_tests)
