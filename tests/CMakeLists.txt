@@ -1,16 +1,33 @@
 find_package(Catch2 REQUIRED)
 
-add_library(rib_test_support STATIC support/instance.cpp support/main.cpp)
+add_library(rib_test_support STATIC
+  support/instance.cpp support/main.cpp support/plans.cpp support/program.cpp)
 target_include_directories(rib_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(rib_test_support PUBLIC rib_platform Catch2::Catch2)
+target_link_libraries(rib_test_support PUBLIC rib_plan rib_store Catch2::Catch2)
+set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS
+  "RIB_BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\";RIB_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")
 
 # Tests time nothing, so they are built for the compiler's speed.
 target_compile_options(rib_test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(rib_unit_tests ${unit_sources})
-target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_trashers rib_workloads)
+target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_run rib_report rib_trashers rib_workloads)
 add_test(NAME unit COMMAND rib_unit_tests)
+
+# Workloads that misbehave or spy on the worker, and a plug-in that claims another release.
+add_library(rib_test_plugin MODULE plugins/subjects.cpp)
+add_library(rib_stale_plugin MODULE plugins/stale.cpp)
+target_link_libraries(rib_test_plugin PRIVATE rib_sdk)
+set_target_properties(rib_test_plugin rib_stale_plugin PROPERTIES PREFIX "")
+
+# End-to-end tests run the real program as a user would.
+file(GLOB_RECURSE e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
+add_executable(rib_e2e_tests ${e2e_sources})
+target_link_libraries(rib_e2e_tests PRIVATE rib_test_support)
+add_dependencies(rib_e2e_tests rib rib_test_plugin rib_stale_plugin)
+add_test(NAME e2e COMMAND rib_e2e_tests "~[faults]")
+add_test(NAME faults COMMAND rib_e2e_tests "[faults]")
 
 add_subdirectory(benchmarks)
 if(TARGET rib_video)

@@ -24,13 +24,18 @@ std::string format_number(double number) {
   return fmt::format("{:.{}f}", number, decimals);
 }
 
-std::string format_ns(double ns) {
+std::pair<double, std::string_view> time_unit(double ns) {
   constexpr std::array<std::pair<double, std::string_view>, 5> units = {
       {{3600e9, "h"}, {60e9, "min"}, {1e9, "s"}, {1e6, "ms"}, {1e3, "us"}}};
-  for (const auto& [scale, name] : units) {
-    if (std::abs(ns) >= scale) return fmt::format("{} {}", format_number(ns / scale), name);
+  for (const auto& unit : units) {
+    if (std::abs(ns) >= unit.first) return unit;
   }
-  return format_number(ns) + " ns";
+  return {1, "ns"};
+}
+
+std::string format_ns(double ns) {
+  const auto [scale, name] = time_unit(ns);
+  return fmt::format("{} {}", format_number(ns / scale), name);
 }
 
 }  // namespace rib

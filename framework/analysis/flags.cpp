@@ -1,0 +1,95 @@
+#include "analysis/flags.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace rib {
+namespace {
+
+const std::initializer_list<std::pair<std::string_view, std::string_view>> explanations = {
+    {flag::one_run, "One run gives no interval. Run again into the same store, or raise --runs."},
+    {flag::near_floor,
+     "The timer's own cost is over a tenth of the time, or its step is as coarse, which pulls a slowdown "
+     "towards 1. "
+     "Do more work in a sample."},
+    {flag::disturbed,
+     "Other programs took over a tenth of the CPU. Stop them, or choose another CPU with --cpu."},
+    {flag::page_faults,
+     "Most samples took a page fault. Unless that is the aim, touch the memory during set-up."},
+    {flag::speed_varied,
+     "The core's speed varied by over 25% (frequency scaling, or a busy sibling thread). Times move with it "
+     "more "
+     "than slowdowns do. Use more runs, or a quieter machine."},
+    {flag::waiting,
+     "Just waiting as long as the interference takes causes over half of the slowdown, so something else on "
+     "the "
+     "machine cools the caches. Compare with the idle control, or use a faster trasher (more lanes)."},
+    {flag::failed_before, "An earlier attempt failed. The store's measurement table has the reason."},
+    {"no-huge-pages",
+     "Huge pages were asked for and not obtained, so the time includes TLB misses. Set "
+     "/sys/kernel/mm/transparent_hugepage/enabled to madvise."},
+    {"new-fftw-plan",
+     "FFTW could not reuse its plan, so runs may have timed different code. Use a new store."},
+};
+
+/// A workload that sleeps is off the CPU by its own choice.
+bool was_disturbed(const RunResult& run) {
+  const Conditions& c = run.conditions;
+  return c.preemptions > c.waits && static_cast<double>(c.cpu_ns) < 0.9 * static_cast<double>(c.wall_ns);
+}
+
+bool took_faults(const RunResult& run) {
+  return run.conditions.page_faults >= std::max<std::int64_t>(run.samples, 4);
+}
+
+bool is_near_floor(const PointSummary& row) {
+  const double floor = median(each_run(row.runs, &RunResult::floor_ns));
+  const double step = median(each_run(row.runs, &RunResult::step_ns));
+  return std::fmin(row.ns.value, row.baseline_ns.value) < 10 * std::max(floor, step);
+}
+
+bool speed_varied(const PointSummary& row) {
+  std::vector<double> speeds;
+  for (const RunResult& run : row.runs) {
+    speeds.insert(speeds.end(), {run.conditions.nops_per_ns_before, run.conditions.nops_per_ns_after});
+  }
+  // The tenth and ninetieth percentiles, so that more runs do not make the flag ever more likely.
+  std::ranges::sort(speeds);
+  const std::size_t tail = speeds.size() / 10;
+  return speeds[speeds.size() - 1 - tail] > 1.25 * speeds[tail];
+}
+
+}  // namespace
+
+std::vector<std::string> flags_of(const PointSummary& row) {
+  std::vector<std::string> flags;
+  if (row.runs.empty()) return flags;
+  const auto add = [&](bool applies, std::string_view name) {
+    if (applies && std::ranges::count(flags, name) == 0) flags.emplace_back(name);
+  };
+  const auto often = [&](auto happened) {
+    return 4 * std::ranges::count_if(row.runs, happened) >= std::ssize(row.runs);
+  };
+  add(row.runs.size() == 1, flag::one_run);
+  add(is_near_floor(row), flag::near_floor);
+  add(often(was_disturbed), flag::disturbed);
+  add(often(took_faults), flag::page_faults);
+  add(speed_varied(row), flag::speed_varied);
+  add(row.slowdown.value > 1.1 && row.idle_slowdown.value - 1 > (row.slowdown.value - 1) / 2, flag::waiting);
+  for (const RunResult& run : row.runs) {
+    for (const std::string& name : split(run.flags, ' ')) add(true, name);
+  }
+  return flags;
+}
+
+std::string_view explain_flag(std::string_view name) {
+  for (const auto& [known, explanation] : explanations) {
+    if (known == name) return explanation;
+  }
+  return "The workload gave this warning; see its documentation.";
+}
+
+}  // namespace rib

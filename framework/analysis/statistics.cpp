@@ -1,0 +1,65 @@
+#include "analysis/statistics.hpp"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+#include <numeric>
+
+namespace rib {
+
+double median(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return unknown;
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+double median_ratio(std::span<const double> numerators, std::span<const double> denominators) {
+  // A zero denominator counts as the largest ratio: leaving such pairs out would pull the median down.
+  std::vector<double> ratios(std::min(numerators.size(), denominators.size()));
+  for (std::size_t i = 0; i < ratios.size(); ++i) {
+    ratios[i] =
+        denominators[i] > 0 ? numerators[i] / denominators[i] : std::numeric_limits<double>::infinity();
+  }
+  const double ratio = median(std::move(ratios));
+  return std::isfinite(ratio) ? ratio : unknown;
+}
+
+Spread spread_of(std::span<const double> values) {
+  Spread spread{static_cast<double>(values.size())};
+  if (values.empty()) return spread;
+  spread.mean = std::accumulate(values.begin(), values.end(), 0.0) / spread.count;
+  double squares = 0;
+  for (const double value : values) squares += (value - spread.mean) * (value - spread.mean);
+  if (values.size() > 1) spread.deviation = std::sqrt(squares / (spread.count - 1));
+  return spread;
+}
+
+Spread log_spread_of(std::span<const double> values) {
+  std::vector<double> logs(values.size());
+  std::ranges::transform(values, logs.begin(),
+                         [](double value) { return value > 0 ? std::log(value) : unknown; });
+  return spread_of(logs);
+}
+
+double student_factor(double degrees_of_freedom, double confidence) {
+  if (!(degrees_of_freedom > 0)) return unknown;
+  return quantile(boost::math::students_t(degrees_of_freedom), (1 + confidence) / 2);
+}
+
+Estimate arithmetic_estimate(std::span<const double> runs) {
+  const Spread spread = spread_of(runs);
+  const double reach = student_factor(spread.count - 1) * std::sqrt(spread.squared_error());
+  return {spread.mean, spread.mean - reach, spread.mean + reach};
+}
+
+Estimate geometric_estimate(std::span<const double> runs, double resolution, double confidence) {
+  // A run shorter than one step of the timer reads 0, which has no logarithm and bounds nothing.
+  if (std::ranges::count(runs, 0.0) > 0) return {.value = spread_of(runs).mean};
+  const Spread logs = log_spread_of(runs);
+  const double scatter = student_factor(logs.count - 1, confidence) * std::sqrt(logs.squared_error());
+  const double reach = std::hypot(scatter, std::log1p(resolution));
+  return {std::exp(logs.mean), std::exp(logs.mean - reach), std::exp(logs.mean + reach)};
+}
+
+}  // namespace rib

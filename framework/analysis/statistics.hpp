@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace rib {
+
+inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
+/// A figure with its interval. What cannot be known is `unknown`.
+struct Estimate {
+  double value = unknown;
+  double low = unknown;
+  double high = unknown;
+
+  [[nodiscard]] bool known() const { return std::isfinite(value); }
+  [[nodiscard]] bool has_interval() const { return std::isfinite(low) && std::isfinite(high); }
+};
+
+/// Ignores unknown values.
+double median(std::vector<double> values);
+/// The median of `numerators[i] / denominators[i]`; unknown if most denominators are zero.
+double median_ratio(std::span<const double> numerators, std::span<const double> denominators);
+
+struct Spread {
+  double count = 0;
+  double mean = unknown;
+  double deviation = unknown;  ///< the sample standard deviation
+
+  [[nodiscard]] double squared_error() const { return deviation * deviation / count; }
+};
+Spread spread_of(std::span<const double> values);
+Spread log_spread_of(std::span<const double> values);
+
+/// The multiple of the standard error that a two-sided Student interval reaches.
+double student_factor(double degrees_of_freedom, double confidence = 0.95);
+
+/// Combines one figure from each run, with an interval from the spread between them. One run gives none.
+Estimate arithmetic_estimate(std::span<const double> runs);
+/// The same for times and ratios, which vary by factors. `resolution` is the relative error that the timer's
+/// step may cause in every run alike, and that no number of runs removes. Unknown if any run is.
+Estimate geometric_estimate(std::span<const double> runs, double resolution = 0, double confidence = 0.95);
+
+}  // namespace rib

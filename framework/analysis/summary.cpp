@@ -1,0 +1,86 @@
+#include "analysis/summary.hpp"
+
+#include <algorithm>
+
+#include "analysis/flags.hpp"
+
+namespace rib {
+namespace {
+
+/// A median can be off by half a step of the timer.
+double resolution_of(const PointSummary& row, double RunResult::*time) {
+  return median(each_run(row.runs, &RunResult::step_ns)) / 2 / spread_of(each_run(row.runs, time)).mean;
+}
+
+double ratio_resolution(const PointSummary& row) {
+  return std::hypot(resolution_of(row, &RunResult::ns), resolution_of(row, &RunResult::baseline_ns));
+}
+
+/// The latest attempt decides: a point that failed and was then resumed is in order.
+void set_status(PointSummary& row, const PointRecord& point,
+                std::span<const MeasurementRecord> measurements) {
+  if (measurements.empty()) {
+    row.status = status::skipped;
+    row.reason = point.skip_reason.empty() ? "not measured yet; continue with --resume" : point.skip_reason;
+    return;
+  }
+  row.status = measurements.back().status;
+  row.reason = measurements.back().reason;
+  if (row.status == status::ok && row.runs.size() < measurements.size())
+    row.flags.emplace_back(flag::failed_before);
+}
+
+}  // namespace
+
+Estimate slowdown_of(const PointSummary& row, double confidence) {
+  return geometric_estimate(each_run(row.runs, &RunResult::slowdown), ratio_resolution(row), confidence);
+}
+
+void combine_runs(PointSummary& row, std::size_t figures) {
+  const auto estimate = [&](double RunResult::*field, double resolution) {
+    return geometric_estimate(each_run(row.runs, field), resolution);
+  };
+  for (const RunResult& run : row.runs) row.samples += run.samples;
+  row.ns = estimate(&RunResult::ns, resolution_of(row, &RunResult::ns));
+  row.ns_per_op = estimate(&RunResult::ns_per_op, resolution_of(row, &RunResult::ns));
+  row.baseline_ns = estimate(&RunResult::baseline_ns, resolution_of(row, &RunResult::baseline_ns));
+  row.interfere_ns = estimate(&RunResult::interfere_ns, resolution_of(row, &RunResult::interfere_ns));
+  row.slowdown = slowdown_of(row, 0.95);
+  row.idle_slowdown = estimate(&RunResult::idle_slowdown, ratio_resolution(row));
+  for (std::size_t i = 0; i < figures; ++i) {
+    std::vector<double> values;
+    for (const RunResult& run : row.runs) {
+      if (std::isfinite(run.figures[i])) values.push_back(run.figures[i]);
+    }
+    row.figures.push_back(arithmetic_estimate(values));
+  }
+  row.flags = flags_of(row);
+}
+
+ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment) {
+  ExperimentSummary summary{experiment};
+  for (const PointRecord& point : store.points(experiment)) {
+    const std::vector<MeasurementRecord> measurements = store.measurements(point);
+    for (const std::string& phase : point.phases) {
+      PointSummary& row = summary.rows.emplace_back(PointSummary{point.parameters, phase});
+      for (const MeasurementRecord& measurement : measurements) {
+        if (measurement.status != status::ok) continue;
+        row.runs.push_back(reduce_run(store, measurement, phase, experiment.figures));
+        if (measurement.worker.started >= summary.last_worker.started)
+          summary.last_worker = measurement.worker;
+      }
+      combine_runs(row, experiment.figures.size());
+      set_status(row, point, measurements);
+    }
+  }
+  return summary;
+}
+
+std::vector<ExperimentSummary> summarise(const Store& store) {
+  std::vector<ExperimentSummary> summaries;
+  for (const ExperimentRecord& experiment : store.experiments())
+    summaries.push_back(summarise(store, experiment));
+  return summaries;
+}
+
+}  // namespace rib

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/run_result.hpp"
+#include "analysis/statistics.hpp"
+#include "store/store.hpp"
+
+namespace rib {
+
+/// One point and phase, over all its runs.
+struct PointSummary {
+  std::vector<Cell> parameters;
+  std::string phase;
+  std::string status;
+  std::string reason;
+  std::vector<RunResult> runs;
+  std::int64_t samples = 0;
+  Estimate ns;
+  Estimate ns_per_op;
+  Estimate baseline_ns;
+  Estimate slowdown;
+  Estimate idle_slowdown;
+  Estimate interfere_ns;
+  std::vector<Estimate> figures;  ///< one for each of the experiment's
+  std::vector<std::string> flags;
+};
+
+struct ExperimentSummary {
+  ExperimentRecord experiment;
+  std::vector<PointSummary> rows;
+  WorkerRecord last_worker;
+};
+
+/// Fills in the estimates and flags of a row from its `runs`.
+void combine_runs(PointSummary& row, std::size_t figures);
+/// The row's slowdown, at another confidence than 95%.
+Estimate slowdown_of(const PointSummary& row, double confidence);
+
+ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment);
+std::vector<ExperimentSummary> summarise(const Store& store);
+
+}  // namespace rib

@@ -1,0 +1,17 @@
+rib_library(cli
+  SOURCES
+    arguments.cpp
+    dry_run.cpp
+    export.cpp
+    list.cpp
+    merge.cpp
+    planning.cpp
+    plot.cpp
+    run.cpp
+    summary.cpp
+  USES sdk base platform plan store analysis run report
+  LIBRARIES Boost::program_options)
+
+add_executable(rib main.cpp)
+target_link_libraries(rib PRIVATE rib_cli rib_trashers rib_workloads)
+set_target_properties(rib PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

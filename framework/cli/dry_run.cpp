@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "cli/planning.hpp"
+#include "report/point_columns.hpp"
+#include "report/summary_table.hpp"
+#include "run/describe.hpp"
+#include "run/estimate.hpp"
+
+namespace rib {
+namespace {
+
+using Unit = Column::Unit;
+
+constexpr std::size_t most_rows_for_people = 40;
+
+struct Totals {
+  std::size_t points = 0;
+  std::size_t skipped = 0;
+  std::uint64_t samples = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_bytes = 0;
+  double ns = 0;
+
+  void add(const Plan& plan, const std::vector<double>& estimates) {
+    for (std::size_t i = 0; i < estimates.size(); ++i) {
+      const PlannedPoint& point = plan.points[i];
+      ++(point.skip_reason.empty() ? points : skipped);
+      samples += point.samples * plan.experiment.runs;
+      memory_bytes = std::max(memory_bytes, point.memory_bytes);
+      disk_bytes = std::max(disk_bytes, point.disk_bytes);
+      ns += estimates[i];
+    }
+  }
+
+  [[nodiscard]] std::string text() const {
+    return fmt::format(
+        "{}{}, {}; memory {}{}; estimated time {}", counted(points, "point"),
+        skipped > 0 ? fmt::format(" and {} skipped", skipped) : "", counted(samples, "sample"),
+        format_bytes(static_cast<double>(memory_bytes)),
+        disk_bytes > 0 ? ", scratch space " + format_bytes(static_cast<double>(disk_bytes)) : "",
+        format_ns(ns));
+  }
+};
+
+void print_for_people(const Plan& plan, const ExperimentRecord& record, const std::vector<double>& estimates,
+                      Format format) {
+  Table table{record.parameters,
+              {},
+              {fmt::format("{}: {} of {}", record.name, counted(plan.experiment.runs, "run"),
+                           counted(plan.experiment.repeats, "repeat"))}};
+  table.columns.insert(table.columns.end(),
+                       {{"memory", Unit::bytes}, {"time", Unit::ns}, {"skipped because"}});
+  const std::size_t shown = std::min(plan.points.size(), most_rows_for_people);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const std::size_t position = shown > 1 ? i * (plan.points.size() - 1) / (shown - 1) : 0;
+    const PlannedPoint& point = plan.points[position];
+    const bool measured = point.skip_reason.empty();
+    Row& row = table.rows.emplace_back(describe_point(plan, record, position).parameters);
+    row.insert(row.end(), {measured ? Cell(static_cast<std::int64_t>(point.memory_bytes)) : Cell(),
+                           measured ? Cell(estimates[position]) : Cell(), point.skip_reason});
+  }
+  if (shown == plan.points.size()) {
+    move_constants_to_caption(table, record.parameters.size());
+  } else {
+    table.caption.push_back(fmt::format("These are {} of the points; --format csv lists all.", shown));
+    for (std::size_t c = 0; c < record.parameters.size(); ++c) {
+      const Cell first = table.rows.front()[c];
+      if (std::ranges::any_of(table.rows, [&](const Row& row) { return row[c] != first; })) continue;
+      for (Row& row : table.rows) row[c] = {};
+    }
+  }
+  drop_empty_columns(table);
+  write_table(std::cout, table, format);
+  Totals totals;
+  totals.add(plan, estimates);
+  std::cout << '\n' << totals.text() << "\n\n";
+}
+
+}  // namespace
+
+void print_dry_run(const PlannedBatch& batch, Format format) {
+  const PointColumns point_columns(batch.records);
+  std::optional<TableWriter> writer;
+  if (!is_for_people(format)) {
+    writer.emplace(
+        std::cout, format,
+        point_columns.before(
+            {{"status"}, {"reason"}, {"runs"}, {"memory_bytes"}, {"disk_bytes"}, {"estimated_ns"}}));
+  }
+  Totals totals;
+  for (std::size_t e = 0; e < batch.plans.size(); ++e) {
+    const Plan& plan = batch.plans[e];
+    const ExperimentRecord& record = batch.records[e];
+    const std::vector<double> estimates = estimate_ns(plan, batch.options.cpu, record.machine);
+    totals.add(plan, estimates);
+    if (!writer) print_for_people(plan, record, estimates, format);
+    for (std::size_t i = 0; writer && i < plan.points.size(); ++i) {
+      const PlannedPoint& planned = plan.points[i];
+      const PointRecord point = describe_point(plan, record, i);
+      const bool measured = planned.skip_reason.empty();
+      writer->add(
+          point_columns.row(record, join(point.phases, " "), point.parameters,
+                            {std::string(measured ? status::ok : status::skipped),
+                             measured ? Cell() : Cell(planned.skip_reason),
+                             static_cast<std::int64_t>(measured ? plan.experiment.runs : 0),
+                             static_cast<std::int64_t>(planned.memory_bytes),
+                             static_cast<std::int64_t>(planned.disk_bytes), std::round(estimates[i])}));
+    }
+  }
+  if (writer) writer->finish();
+  if (writer || batch.plans.size() > 1)
+    (writer ? std::cerr : std::cout) << "In all: " << totals.text() << '\n';
+}
+
+}  // namespace rib

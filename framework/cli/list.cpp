@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "plan/axis.hpp"
+#include "plan/registry.hpp"
+#include "plan/sources.hpp"
+
+namespace rib {
+namespace {
+
+std::string type_of(const Parameter& parameter) {
+  constexpr std::array names = {"size", "count", "number",     "true or false",
+                                "",     "text",  "input file", "output file"};
+  if (parameter.type == Parameter::Type::choice) return join(parameter.choices, ", ");
+  std::string type = names.at(static_cast<std::size_t>(parameter.type));
+  if (parameter.least > 0) type += " from " + format_value(parameter, parameter.least);
+  if (parameter.most < Parameter().most) type += " up to " + format_value(parameter, parameter.most);
+  return type;
+}
+
+Cell plain_value(const Value& value) {
+  if (const auto* whole = std::get_if<std::uint64_t>(&value)) return static_cast<std::int64_t>(*whole);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  return std::holds_alternative<bool>(value) ? Cell(std::get<bool>(value)) : Cell(std::get<double>(value));
+}
+
+void list_workloads(const Arguments& arguments, Format format) {
+  Registry registry;
+  registry.load_shipped_plugins();
+  for (const std::string& plugin : arguments.all("plugin")) registry.load_plugin(plugin);
+  std::vector<WorkloadType> types(registry.types().begin(), registry.types().end());
+  std::ranges::sort(types, {}, &WorkloadType::name);
+
+  Table all{{{"workload"}, {"description"}, {"phases"}, {"parameter"}, {"type"}, {"default"}, {"help"}}};
+  for (const WorkloadType& type : types) {
+    const Declaration& declared = type.declaration;
+    const std::string description = type.registration->help;
+    Table own{{{"parameter"}, {"type"}, {"default"}, {"help"}}, {}, {type.name, description}};
+    if (!declared.phases.empty()) own.caption.push_back("Phases: " + join(declared.phases, ", "));
+    for (const Figure& figure : declared.figures)
+      own.caption.push_back(fmt::format("Reports {}: {}", figure.name, figure.help));
+    const Row start = {type.name, description, join(type.phases(), " ")};
+    for (const Parameter& parameter : declared.parameters) {
+      const std::string usual = format_value(parameter, parameter.default_value);
+      own.rows.push_back(
+          {parameter.name, type_of(parameter),
+           parameter.follows.empty() ? usual : fmt::format("{}, else {}", parameter.follows, usual),
+           parameter.help});
+      Row& row = all.rows.emplace_back(start);
+      row.insert(row.end(),
+                 {parameter.name, type_of(parameter), plain_value(parameter.default_value), parameter.help});
+    }
+    if (declared.parameters.empty()) {
+      own.columns.clear();
+      all.rows.emplace_back(start).resize(all.columns.size());
+    }
+    if (!is_for_people(format)) continue;
+    write_table(std::cout, own, format);
+    if (!own.rows.empty()) std::cout << '\n';
+  }
+  if (!is_for_people(format)) write_table(std::cout, all, format);
+}
+
+void list_experiments(Format format) {
+  Table table{{{"experiment"}, {"workload"}, {"purpose"}}};
+  for (Source& source : shipped_sources()) {
+    const ExperimentFile file = parse_experiment_file(std::move(source));
+    table.rows.push_back({file.source.name, join(file.measure.find("workload")->texts(), ", "),
+                          file.top.find("purpose")->text()});
+  }
+  write_table(std::cout, table, format);
+}
+
+int run(const Arguments& arguments) {
+  const Format format = arguments.format();
+  const std::string what = arguments.operands().empty() ? "" : name_key(arguments.operands()[0]);
+  const std::vector<std::string> known = {"workloads", "experiments"};
+  if (!what.empty() && std::ranges::count(known, what) == 0) {
+    throw InputError(fmt::format("there is no list of '{}'; {}", one_line(what), suggest(what, known)));
+  }
+  if (what != "experiments") list_workloads(arguments, format);
+  if (what == "experiments" || (what.empty() && is_for_people(format))) list_experiments(format);
+  return 0;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {"list",
+          "[workloads|experiments]",
+          "Show what there is to measure, with parameters",
+          {{"plugin", "FILE", "also list the workloads of a shared object", true}, format_option()},
+          0,
+          1,
+          run};
+}
+
+}  // namespace rib

@@ -1,0 +1,77 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "run/describe.hpp"
+#include "run/worker.hpp"
+
+namespace rib {
+namespace {
+
+std::vector<Command> all_commands() {
+  return {
+      run_command(),      //
+      summary_command(),  //
+      plot_command(),     //
+      export_command(),   //
+      list_command(),     //
+      merge_command(),    //
+  };
+}
+
+std::string general_help() {
+  std::string help = "RIB measures what sharing costs.\n\nUsage: rib COMMAND [--help] ...\n\n";
+  for (const Command& command : all_commands())
+    help += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  return help + "\nTry: rib run quickstart -o results/first.db\n";
+}
+
+int dispatch(std::vector<std::string> words) {
+  if (words.empty()) {
+    std::cerr << general_help();
+    return 2;
+  }
+  if (words[0] == worker_command && words.size() == 4) {
+    return worker_main(std::stoi(words[1]), std::stoi(words[2]), std::stoi(words[3]));
+  }
+  if (words[0] == "--version") {
+    std::cout << "rib " << release() << '\n';
+    return 0;
+  }
+  if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {
+    if (words.size() == 1) {
+      std::cout << general_help();
+      return 0;
+    }
+    words = {words[1], "--help"};
+  }
+  std::vector<std::string> names;
+  for (const Command& command : all_commands()) {
+    names.push_back(command.name);
+    if (command.name != words[0]) continue;
+    const Arguments arguments(command, {words.begin() + 1, words.end()});
+    if (!arguments.has("help")) return command.run(arguments);
+    std::cout << help_for(command);
+    return 0;
+  }
+  throw InputError(fmt::format("there is no command '{}'; {}", one_line(words[0]), suggest(words[0], names)));
+}
+
+}  // namespace
+}  // namespace rib
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
+  try {
+    const int status = rib::dispatch({argv + 1, argv + argc});
+    if (!std::cout.flush()) rib::throw_errno("cannot write the output");
+    return status;
+  } catch (const std::exception& error) {
+    std::cerr << "rib: " << error.what() << '\n';
+    return dynamic_cast<const rib::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}

@@ -1,0 +1,111 @@
+#include "cli/planning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "plan/quantity.hpp"
+#include "plan/sources.hpp"
+#include "platform/affinity.hpp"
+#include "platform/memory.hpp"
+#include "platform/timer.hpp"
+#include "run/describe.hpp"
+#include "store/store.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+
+BatchOptions options_of(const Arguments& arguments) {
+  const auto cpu_number = [](std::string_view text) {
+    return static_cast<int>(std::min<std::uint64_t>(parse_count(text), 1'000'000));
+  };
+  BatchOptions options{.store = arguments.text("output").value_or("results/rib.db")};
+  options.deadline_ns =
+      static_cast<double>(monotonic_ns()) + arguments.parsed("budget", parse_duration_ns).value_or(never_ns);
+  options.timeout_ns = arguments.parsed("timeout", parse_duration_ns).value_or(never_ns);
+  options.cpu = choose_cpu(allowed_cpus(), arguments.parsed("cpu", cpu_number));
+  Store::require_writable(options.store);
+  options.scratch = fs::absolute(options.store).parent_path();
+  if (const auto scratch = arguments.text("scratch")) {
+    require_writable_file(fs::path(*scratch) / "rib-scratch");
+    options.scratch = fs::absolute(*scratch);
+  }
+  return options;
+}
+
+Experiment read_experiment(Source source, const Arguments& arguments, const Cpu& cpu) {
+  ExperimentFile file = parse_experiment_file(std::move(source));
+  for (const std::string& assignment : arguments.all("set"))
+    override_setting(file, assignment, "--set " + assignment.substr(0, 80));
+  for (const std::string key : {"runs", "repeats"}) {
+    if (const auto value = arguments.text(key)) override_setting(file, key + "=" + *value, "--" + key);
+  }
+  const std::vector<std::string> plugins = arguments.all("plugin");
+  return check_experiment(std::move(file), cpu.caches, std::vector<fs::path>(plugins.begin(), plugins.end()));
+}
+
+/// A workload's output must not replace anything that the batch reads or keeps.
+void require_harmless_outputs(const PlannedBatch& batch) {
+  std::vector<fs::path> precious = {fs::weakly_canonical(fs::absolute(batch.options.store))};
+  for (const Plan& plan : batch.plans)
+    precious.insert(precious.end(), plan.inputs.begin(), plan.inputs.end());
+  for (const Plan& plan : batch.plans) {
+    for (const fs::path& output : plan.outputs) {
+      std::error_code missing;
+      const auto is_output = [&](const fs::path& path) {
+        return path == output || fs::equivalent(path, output, missing);
+      };
+      if (std::ranges::none_of(precious, is_output)) continue;
+      throw InputError(
+          fmt::format("{}: the output {} would overwrite an input or the store; name another file",
+                      plan.experiment.file.source.name, output.native()));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Option> planning_options() {
+  return {{"output,o", "STORE", "the store to add to (default: results/rib.db)"},
+          {"runs", "N", "fresh processes for each point"},
+          {"repeats", "N", "samples of each point in a run"},
+          {"set", "KEY=VALUE", "replace a setting, such as measure.size=[4KiB,64KiB]", true},
+          {"plugin", "FILE", "load workloads from a shared object", true},
+          {"cpu", "N", "the CPU to measure on (default: the last of the fastest kind)"},
+          {"scratch", "DIR", "where workloads make their files (default: beside the store)"},
+          {"budget", "TIME", "stop after this long, such as 8h"},
+          {"timeout", "TIME", "fail a point that takes longer in one run, such as 30s"}};
+}
+
+PlannedBatch plan_batch(const Arguments& arguments) {
+  PlannedBatch batch{options_of(arguments)};
+  const Cpu& cpu = batch.options.cpu;
+  const fs::path scratch = nearest_existing(batch.options.scratch);
+  const Resources resources{cpu, available_memory_bytes(), scratch, fs::space(scratch).available};
+  const MachineRecord machine = describe_machine(cpu);
+
+  // Every file is read before any is planned, so that a typing mistake in the last is reported at once.
+  std::vector<Experiment> experiments;
+  for (Source& source : find_sources(arguments.operands()))
+    experiments.push_back(read_experiment(std::move(source), arguments, cpu));
+  for (Experiment& experiment : experiments) {
+    Plan plan = make_plan(std::move(experiment), resources);
+    const auto is_same = [&](const Plan& other) {
+      return other.variant == plan.variant && other.experiment.name == plan.experiment.name;
+    };
+    if (std::ranges::any_of(batch.plans, is_same)) {
+      fmt::print(stderr, "rib: warning: {} repeats an experiment of this batch, which is measured once\n",
+                 plan.experiment.file.source.name);
+      continue;
+    }
+    batch.records.push_back(describe_experiment(plan, machine));
+    batch.plans.push_back(std::move(plan));
+  }
+  require_harmless_outputs(batch);
+  return batch;
+}
+
+}  // namespace rib

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/arguments.hpp"
+#include "plan/plan.hpp"
+#include "run/batch.hpp"
+
+namespace rib {
+
+/// The options that say what to measure and where, which `run` and `submit` share.
+std::vector<Option> planning_options();
+
+/// All that a command line asks to measure, checked. Nothing has been written.
+struct PlannedBatch {
+  BatchOptions options;
+  std::vector<Plan> plans;
+  std::vector<ExperimentRecord> records;  ///< one for each plan
+};
+
+PlannedBatch plan_batch(const Arguments& arguments);
+
+/// Lists the points, with their memory and estimated time.
+void print_dry_run(const PlannedBatch& batch, Format format);
+
+}  // namespace rib

@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "report/experiment_charts.hpp"
+#include "report/gnuplot.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+
+int run(const Arguments& arguments) {
+  const std::string format = name_key(arguments.text("format").value_or("svg"));
+  if (format != "svg" && format != "png") throw InputError("--format: a picture is svg or png");
+  const fs::path path = arguments.operands()[0];
+  const Store store = Store::open(path);
+  const fs::path folder =
+      arguments.text("output").value_or(fs::path(path).replace_extension().native() + "-plots");
+  require_writable_file(folder / "plot.gp");
+
+  std::vector<Chart> charts;
+  for (const ExperimentSummary& summary : summarise(store)) {
+    const std::vector<Chart> own = experiment_charts(summary);
+    if (own.size() == most_charts) {
+      std::cerr << one_line(fmt::format(
+                       "rib: warning: {} gets only its first {} pictures; rib summary has every point",
+                       summary.experiment.name, most_charts))
+                << '\n';
+    }
+    charts.insert(charts.end(), own.begin(), own.end());
+  }
+  if (charts.empty()) throw InputError(path.native() + " holds no measured point to draw");
+  for (const fs::path& picture : write_charts(charts, folder, format)) std::cout << picture.native() << '\n';
+  return 0;
+}
+
+}  // namespace
+
+Command plot_command() {
+  return {"plot",
+          "STORE [-o DIR] [--format svg|png]",
+          "Draw the results, keeping each gnuplot script and its data",
+          {{"output,o", "DIR", "the folder for the pictures (default: beside the store)"},
+           {"format", "FORMAT", "svg or png (default: svg)"}},
+          1,
+          1,
+          run};
+}
+
+}  // namespace rib

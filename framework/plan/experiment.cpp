@@ -1,0 +1,68 @@
+#include "plan/experiment.hpp"
+
+#include "base/text.hpp"
+#include "plan/axis.hpp"
+#include "plan/quantity.hpp"
+
+namespace rib {
+namespace {
+
+std::string text_of(const Section& section, std::string_view key) {
+  const Setting* const setting = section.find(key);
+  return setting == nullptr ? "" : std::string(trim(replace_all(setting->text(), "\r\n", "\n")));
+}
+
+std::uint64_t count_of(const Section& section, const Parameter& parameter) {
+  const Setting* const setting = section.find(parameter.name);
+  if (setting == nullptr) return std::get<std::uint64_t>(parameter.default_value);
+  const std::string text = setting->text();
+  return setting->reading([&] {
+    const std::uint64_t count = parse_count(text);
+    require_allowed(parameter, count);
+    return count;
+  });
+}
+
+std::string name_of(const ExperimentFile& file) {
+  std::string name = text_of(file.top, "name");
+  if (!name.empty()) return name;
+  return file.source.path.empty() ? file.source.name : file.source.path.stem().native();
+}
+
+}  // namespace
+
+Experiment check_experiment(ExperimentFile file, std::span<const Cache> caches,
+                            std::span<const std::filesystem::path> plugins) {
+  const Section& top = file.top;
+  top.allow_only(
+      {"name", "purpose", "expect", "published", "runs", "repeats", "warmup", "seed", "counters", "plugin"},
+      "a top-level key (parameters go in [measure] or [[interfere]])");
+  file.plot.allow_only({"x", "series", "y"}, "a key of [plot]");
+  if (const Setting* counters = top.find("counters"); counters != nullptr && !counters->texts().empty()) {
+    counters->refuse("this release measures time only; leave the list empty");
+  }
+
+  auto registry = std::make_shared<Registry>();
+  for (const std::filesystem::path& plugin : plugins) registry->load_plugin(plugin);
+  if (const Setting* setting = top.find("plugin")) {
+    for (const std::string& path : setting->texts()) {
+      setting->reading([&] { registry->load_plugin(setting->folder / path); });
+    }
+  }
+
+  Experiment experiment{
+      .name = name_of(file),
+      .purpose = text_of(top, "purpose"),
+      .expect = text_of(top, "expect"),
+      .published = text_of(top, "published"),
+      .runs = count_of(top, count_parameter("runs", 10, "").at_least(1).at_most(most_runs)),
+      .repeats = count_of(top, count_parameter("repeats", 20, "").at_least(1).at_most(1'000'000'000)),
+      .warmup = count_of(top, count_parameter("warmup", 3, "").at_most(1'000'000'000)),
+      .seed = count_of(top, count_parameter("seed", 1, "")),
+      .registry = registry,
+      .sweep = Sweep(file, *registry, caches)};
+  experiment.file = std::move(file);
+  return experiment;
+}
+
+}  // namespace rib

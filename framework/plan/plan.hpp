@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "plan/experiment.hpp"
+#include "platform/topology.hpp"
+
+namespace rib {
+
+/// What a plan must fit.
+struct Resources {
+  Cpu cpu;
+  std::uint64_t memory_bytes = 0;
+  std::filesystem::path scratch;  ///< an existing folder, on the file system that scratch files will use
+  std::uint64_t disk_bytes = 0;
+};
+
+/// One point's cost in one run, from its workloads' own rough estimates.
+struct PlannedPoint {
+  std::string skip_reason;  ///< empty if it can be measured
+  double setup_ns = 0;      ///< constructors and the discarded first calls
+  double repeat_ns = 0;     ///< one sample of each role, with re-warming
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_bytes = 0;
+  std::uint64_t samples = 0;  ///< of all roles and phases
+  bool writes_files = false;
+};
+
+/// An experiment, checked against this machine.
+struct Plan {
+  Experiment experiment;
+  /// A hash of all that decides what is measured: the points, the sampling, the code and the input files.
+  std::string variant;
+  std::vector<PlannedPoint> points;
+  std::set<std::filesystem::path> inputs;  ///< with the experiment file and plug-ins
+  std::set<std::filesystem::path> outputs;
+
+  [[nodiscard]] double run_ns(std::size_t point) const {
+    return points[point].setup_ns +
+           static_cast<double>(experiment.warmup + experiment.repeats) * points[point].repeat_ns;
+  }
+};
+
+/// Throws InputError if a point needs more than there is, a file is unusable, or every point is skipped.
+Plan make_plan(Experiment experiment, const Resources& resources);
+
+/// The CPU for each of a point's co-runners, in order. Throws Skip if the machine has too few.
+std::vector<int> co_runner_cpus(const Point& point, const Cpu& cpu);
+
+}  // namespace rib

@@ -1,0 +1,119 @@
+#include "plan/registry.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ShippedPlugin {
+  std::string_view workload;
+  std::string_view packages;
+};
+constexpr std::array<ShippedPlugin, 1> shipped_plugins = {
+    {{"video", "libavfilter-dev libavformat-dev libavcodec-dev libswscale-dev"}}};
+
+fs::path path_of(const ShippedPlugin& plugin) {
+  return fs::read_symlink("/proc/self/exe").parent_path() / "plugins" / fmt::format("{}.so", plugin.workload);
+}
+
+/// Names become keys and columns, so they are plain, and differ from one another and from RIB's own.
+void check_names(const WorkloadType& type) {
+  const auto check = [&](std::set<std::string>& taken, const std::string& name) {
+    if (name.empty() ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
+      throw InputError(
+          fmt::format("workload '{}' declares '{}'; use lower-case letters, digits and _", type.name, name));
+    }
+    if (!taken.insert(name).second) {
+      throw InputError(fmt::format("workload '{}' declares '{}', a name that is taken", type.name, name));
+    }
+  };
+  std::set<std::string> keys = {"workload", "placement"};
+  for (const Parameter& parameter : type.declaration.parameters) check(keys, parameter.name);
+  std::set<std::string> phases;
+  for (const std::string& phase : type.declaration.phases) check(phases, phase);
+  std::set<std::string> columns = {
+      "experiment", "machine",  "variant",   "phase",       "status",        "reason",       "runs",
+      "samples",    "ns",       "flags",     "run",         "pass",          "sample",       "role",
+      "ticks",      "slowdown", "ns_per_op", "baseline_ns", "idle_slowdown", "interfere_ns", "operations"};
+  for (const Figure& figure : type.declaration.figures) check(columns, figure.name);
+}
+
+}  // namespace
+
+Registry::Registry() {
+  static const std::uint64_t build = hash_file("/proc/self/exe");
+  add(detail::registrations, {}, build);
+}
+
+void Registry::add(const detail::Registration* first, const fs::path& plugin, std::uint64_t build) {
+  for (const detail::Registration* entry = first; entry != nullptr; entry = entry->next) {
+    const auto key = [](const WorkloadType& type) { return name_key(type.name); };
+    if (std::ranges::count(types_, name_key(entry->name), key) > 0) {
+      throw InputError(
+          fmt::format("{} defines the workload '{}', which exists already; register it under another name",
+                      plugin.native(), entry->name));
+    }
+    check_names(types_.emplace_back(WorkloadType{entry->name, entry->declare(), entry, plugin, build}));
+  }
+}
+
+void Registry::load_plugin(const fs::path& path) {
+  const fs::path absolute = fs::weakly_canonical(fs::absolute(path));
+  if (std::ranges::count(types_, absolute, &WorkloadType::plugin) > 0) return;
+  // Never closed: the types point into it.
+  void* const library = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw InputError(fmt::format("cannot load the plug-in: {}", dlerror()));
+  const auto revision = reinterpret_cast<decltype(&rib_sdk_revision)>(dlsym(library, "rib_sdk_revision"));
+  const auto list = reinterpret_cast<decltype(&rib_registrations)>(dlsym(library, "rib_registrations"));
+  if (revision != nullptr && revision() != detail::sdk_revision) {
+    throw InputError(fmt::format("{} was built for another release of RIB; rebuild it", path.native()));
+  }
+  if (revision == nullptr || list == nullptr || list() == nullptr) {
+    throw InputError(
+        fmt::format("{} holds no workload; build it from a source with RIB_REGISTER", path.native()));
+  }
+  add(static_cast<const detail::Registration*>(list()), absolute, hash_file(absolute));
+}
+
+void Registry::load_shipped_plugins() {
+  for (const ShippedPlugin& plugin : shipped_plugins) {
+    if (fs::exists(path_of(plugin))) load_plugin(path_of(plugin));
+  }
+}
+
+const WorkloadType& Registry::find(std::string_view name) {
+  const std::string key = name_key(name);
+  std::vector<std::string> known;
+  for (const WorkloadType& type : types_) {
+    if (name_key(type.name) == key) return type;
+    known.push_back(type.name);
+  }
+  for (const ShippedPlugin& plugin : shipped_plugins) {
+    known.emplace_back(plugin.workload);
+    if (plugin.workload != key) continue;
+    if (!fs::exists(path_of(plugin))) {
+      throw InputError(
+          fmt::format("the workload '{}' is a plug-in that was not built; install {} and build RIB again",
+                      key, plugin.packages));
+    }
+    load_plugin(path_of(plugin));
+    return types_.back();
+  }
+  std::ranges::sort(known);
+  known.erase(std::unique(known.begin(), known.end()), known.end());
+  throw InputError(fmt::format("there is no workload '{}'; {}", one_line(name), suggest(name, known)));
+}
+
+}  // namespace rib

@@ -1,0 +1,49 @@
+#pragma once
+
+// What one repeat of a point consists of. The worker follows it; the planner prices it.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "plan/point.hpp"
+
+namespace rib {
+
+/// The untimed calls that bring a disturbed workload back to its warm state. Replacement policies and branch
+/// predictors need many passes to settle; a call that is long anyway warms itself as it goes.
+inline std::uint64_t rewarm_calls(double call_ns) {
+  if (call_ns > 50e6) return 0;
+  return static_cast<std::uint64_t>(std::clamp(std::ceil(2e6 / std::max(call_ns, 1.0)), 2.0, 32.0));
+}
+
+/// Where a point's samples lie in the buffer: in the order taken, by repeat, then role, then phase.
+struct SampleLayout {
+  enum RoleIndex : std::size_t { measured, baseline, idle };
+  enum Word : std::size_t { ticks, operations, interfere_ticks, first_figure };
+
+  explicit SampleLayout(const Point& point) : phases(point.measured().type->phases()) {
+    for (const Figure& figure : point.measured().type->declaration.figures) figures.push_back(figure.name);
+    for (const Stage& stage : point.stages) {
+      if (stage.runs_alongside()) figures.push_back(stage.name + ".ops_per_s");
+    }
+    const bool takes_turns = std::ranges::count(point.stages, interleaved, &Stage::placement) > 0;
+    roles = takes_turns ? 3 : std::min<std::size_t>(point.stages.size(), 2);
+  }
+
+  [[nodiscard]] std::size_t sample_words() const { return first_figure + figures.size(); }
+  [[nodiscard]] std::size_t repeat_words() const { return roles * phases.size() * sample_words(); }
+  /// From the start of a repeat.
+  [[nodiscard]] std::size_t offset(std::size_t role, std::size_t phase) const {
+    return (role * phases.size() + phase) * sample_words();
+  }
+
+  std::size_t roles = 1;  ///< measured; then a baseline, if there is a slowdown; then idle, if time passes
+  std::vector<std::string> phases;
+  std::vector<std::string> figures;  ///< the workload's own, then each co-runner's throughput
+};
+
+}  // namespace rib

@@ -1,0 +1,224 @@
+#include "plan/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/axis.hpp"
+
+namespace rib {
+namespace {
+
+Parameter placement_parameter() {
+  return choice_parameter("placement", {std::string(interleaved), "sibling", "other-core"}, "");
+}
+
+void require_few_points(double points, const std::string& where) {
+  if (points <= most_points) return;
+  throw InputError(
+      fmt::format("{}: this brings the sweep to {:.0f} points, and the limit is {}; thin a list or range",
+                  where, points, most_points));
+}
+
+}  // namespace
+
+Sweep::Sweep(const ExperimentFile& file, Registry& registry, std::span<const Cache> caches)
+    : has_baseline_(!file.baseline.settings.empty()) {
+  table_names_.push_back(file.measure.name);
+  for (const Section& section : file.interfere) table_names_.push_back(section.name);
+  if (has_baseline_) table_names_.push_back(file.baseline.name);
+
+  add_table(file.measure, false, registry, caches);
+  for (const Section& section : file.interfere) add_table(section, true, registry, caches);
+  if (has_baseline_) add_baseline(file.baseline, caches);
+  check_links();
+}
+
+void Sweep::add_table(const Section& section, bool interferes, Registry& registry,
+                      std::span<const Cache> caches) {
+  const Setting* const workloads = section.find("workload");
+  if (workloads == nullptr || workloads->texts().empty()) {
+    std::vector<std::string> keys;
+    for (const Setting& setting : section.settings) keys.push_back(setting.key);
+    throw InputError(
+        fmt::format(R"({}: [{}] needs a workload, such as workload = "{}"{})", section.where,
+                    interferes ? "[interfere]" : "measure", interferes ? "data-chain" : "fft",
+                    keys.empty() ? "" : "; it has " + one_line(join(keys, ", ").substr(0, 200))));
+  }
+  Table table{section.name, section.where, {}, 0, interferes};
+  for (const std::string& name : workloads->texts()) {
+    Option option{workloads->reading([&] { return &registry.find(name); })};
+    if (std::ranges::count(table.options, option.type, &Option::type) > 0) continue;
+    std::vector<Parameter> parameters = option.type->declaration.parameters;
+    if (interferes) parameters.push_back(placement_parameter());
+
+    std::vector<std::string> keys = {"workload"};
+    for (const Parameter& parameter : parameters) keys.push_back(parameter.name);
+    section.allow_only(keys, "a parameter of " + option.type->name);
+
+    for (const Parameter& parameter : parameters) {
+      Slot& slot = option.slots.emplace_back(Slot{parameter, {parameter.default_value}, tables_.size()});
+      if (const Setting* setting = section.find(parameter.name)) {
+        fill_slot(slot, *setting, caches);
+        option.size *= slot.values.size();
+        require_few_points(static_cast<double>(size_) * static_cast<double>(table.size + option.size),
+                           setting->where);
+      } else if (const Setting* followed = section.find(parameter.follows)) {
+        slot.source_key = parameter.follows;
+        slot.setting = *followed;
+      }
+    }
+    table.size += option.size;
+    table.options.push_back(std::move(option));
+  }
+  require_few_points(static_cast<double>(size_) * static_cast<double>(table.size), workloads->where);
+  size_ *= table.size;
+  tables_.push_back(std::move(table));
+}
+
+// The baseline is the measured table over again, with some settings replaced: what was same_as a replaced
+// setting follows it.
+void Sweep::add_baseline(const Section& section, std::span<const Cache> caches) {
+  Table table{section.name, section.where, {}, 1};
+  for (const Option& measured : tables_.front().options) {
+    Option option{measured.type};
+    std::vector<std::string> keys;
+    for (const Slot& original : measured.slots) {
+      keys.push_back(original.parameter.name);
+      Slot& slot = option.slots.emplace_back(Slot{original.parameter, {original.parameter.default_value}});
+      slot.setting = original.setting;
+      const bool follows_own_table = !original.source_key.empty() && original.source_table == 0;
+      slot.source_table = follows_own_table ? tables_.size() : 0;
+      slot.source_key = follows_own_table ? original.source_key : original.parameter.name;
+      if (const Setting* setting = section.find(slot.parameter.name)) {
+        fill_slot(slot, *setting, caches);
+        if (slot.values.size() > 1) setting->refuse("a baseline takes one value, or same_as");
+      }
+    }
+    section.allow_only(keys, "a parameter of " + option.type->name);
+    table.options.push_back(std::move(option));
+  }
+  tables_.push_back(std::move(table));
+}
+
+void Sweep::fill_slot(Slot& slot, const Setting& setting, std::span<const Cache> caches) const {
+  slot.setting = setting;
+  slot.source_key.clear();
+  slot.source_table = tables_.size();
+  if (!setting.same_as) {
+    slot.values = expand_axis(setting, slot.parameter, caches);
+    return;
+  }
+  const std::size_t dot = setting.same_as->find('.');
+  slot.source_key = name_key(setting.same_as->substr(dot + 1));
+  if (slot.source_key.empty()) setting.refuse("same_as needs the name of a parameter");
+  if (dot == std::string::npos) return;
+  const std::string table = name_key(setting.same_as->substr(0, dot));
+  slot.source_table = static_cast<std::size_t>(std::ranges::find(table_names_, table) - table_names_.begin());
+  if (slot.source_table == table_names_.size()) {
+    setting.refuse(fmt::format("there is no table '{}'; {}", one_line(table), suggest(table, table_names_)));
+  }
+}
+
+const Sweep::Slot* Sweep::find_slot(const Option& option, std::string_view key) {
+  const auto found =
+      std::ranges::find_if(option.slots, [&](const Slot& slot) { return slot.parameter.name == key; });
+  return found == option.slots.end() ? nullptr : &*found;
+}
+
+void Sweep::check_links() const {
+  const auto check = [](const Slot& slot, const Option& source) {
+    const Slot* const target = find_slot(source, slot.source_key);
+    if (target == nullptr) {
+      std::vector<std::string> keys;
+      for (const Slot& other : source.slots) keys.push_back(other.parameter.name);
+      slot.setting->refuse(fmt::format("'{}' is not a parameter of {}; {}", one_line(slot.source_key),
+                                       source.type->name, suggest(slot.source_key, keys)));
+    }
+    if (target->parameter.type != slot.parameter.type) {
+      slot.setting->refuse(
+          fmt::format("cannot be the same as '{}', which has another type", slot.source_key));
+    }
+  };
+  for (const Table& table : tables_) {
+    for (const Option& option : table.options) {
+      for (const Slot& slot : option.slots) {
+        if (slot.source_key.empty() || !slot.setting) continue;
+        const Table& source = tables_[slot.source_table];
+        // The measured workload and its baseline are always of one type.
+        const bool same_workload = &source == &table || (!source.interferes && !table.interferes);
+        for (const Option& candidate : source.options) {
+          if (!same_workload || candidate.type == option.type) check(slot, candidate);
+        }
+      }
+    }
+  }
+}
+
+Point Sweep::at(std::size_t index) const {
+  Point point{std::vector<Stage>(tables_.size())};
+  std::vector<const Option*> options(tables_.size());
+  std::size_t slots = 0;
+  for (std::size_t t = tables_.size(); t-- > 0;) {
+    const Table& table = tables_[t];
+    std::size_t within = index % table.size;
+    index /= table.size;
+    std::size_t chosen = 0;
+    for (; within >= table.options[chosen].size; ++chosen) within -= table.options[chosen].size;
+    options[t] = &table.options[chosen];
+    if (t == 0 && has_baseline_) options.back() = &tables_.back().options[chosen];
+    point.stages[t].values.resize(options[t]->slots.size());
+    for (std::size_t s = options[t]->slots.size(); s-- > 0;) {
+      const std::vector<Value>& values = options[t]->slots[s].values;
+      point.stages[t].values[s] = values[within % values.size()];
+      within /= values.size();
+    }
+    slots += options[t]->slots.size();
+  }
+  if (has_baseline_) {
+    point.stages.back().values.clear();
+    for (const Slot& slot : options.back()->slots) point.stages.back().values.push_back(slot.values.front());
+    slots += options.back()->slots.size();
+  }
+
+  const auto linked_value = [&](const Slot& slot) -> const Value& {
+    const Slot* link = &slot;
+    for (std::size_t hops = 0; hops <= slots; ++hops) {
+      const std::size_t t = link->source_table;
+      link = find_slot(*options[t], link->source_key);
+      if (link->source_key.empty())
+        return point.stages[t].values[static_cast<std::size_t>(link - options[t]->slots.data())];
+    }
+    slot.setting->refuse("same_as leads in a circle; give one of these parameters a value");
+  };
+  for (std::size_t t = 0; t < tables_.size(); ++t) {
+    for (std::size_t s = 0; s < options[t]->slots.size(); ++s) {
+      const Slot& slot = options[t]->slots[s];
+      if (slot.source_key.empty()) continue;
+      const Value& value = point.stages[t].values[s] = linked_value(slot);
+      if (slot.setting) slot.setting->reading([&] { require_allowed(slot.parameter, value); });
+    }
+  }
+
+  for (std::size_t t = 0; t < tables_.size(); ++t) {
+    Stage& stage = point.stages[t];
+    stage.name = tables_[t].name;
+    stage.type = options[t]->type;
+    if (!tables_[t].interferes) continue;
+    stage.placement = std::get<std::string>(stage.values.back());
+    stage.values.pop_back();
+  }
+  return point;
+}
+
+std::string Sweep::where(std::string_view stage, std::string_view key) const {
+  const Table& table = *std::ranges::find(tables_, stage, &Table::name);
+  for (const Option& option : table.options) {
+    const Slot* const slot = find_slot(option, key);
+    if (slot != nullptr && slot->setting) return slot->setting->where;
+  }
+  return table.where;
+}
+
+}  // namespace rib

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/statistics.hpp"
+#include "store/records.hpp"
+
+namespace rib {
+
+/// What a picture shows. Scales, ticks and colours are chosen when it is drawn.
+struct Chart {
+  struct Axis {
+    std::string label;
+    Column::Unit unit = Column::Unit::none;
+  };
+  struct Dot {
+    double x = 0;
+    Estimate y;
+    double idle = unknown;  ///< the idle control, drawn dashed
+  };
+  struct Curve {
+    std::string name;
+    std::vector<Dot> dots;
+  };
+  /// A labelled vertical line, such as a cache's size. It is left out if it lies outside the data.
+  struct Mark {
+    double x = 0;
+    std::string label;
+  };
+
+  std::string name;  ///< what its files are named after
+  std::string title;
+  std::string subtitle;
+  Axis x;
+  Axis y;                               ///< a ratio gets a line at 1
+  std::vector<std::string> categories;  ///< if there are any, x is an index into them
+  std::string legend;                   ///< what tells the curves apart
+  std::vector<Curve> curves;
+  std::vector<Mark> marks;
+};
+
+}  // namespace rib

@@ -1,0 +1,239 @@
+#include "report/experiment_charts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "base/text.hpp"
+#include "report/table.hpp"
+
+namespace rib {
+namespace {
+
+using Unit = Column::Unit;
+using Indices = std::vector<std::size_t>;
+
+constexpr std::size_t most_curves = 8;
+
+Row values_of(const PointSummary& row, std::span<const std::size_t> parameters) {
+  Row values;
+  for (const std::size_t index : parameters) values.push_back(row.parameters[index]);
+  return values;
+}
+
+std::size_t combinations(const ExperimentSummary& summary, const Indices& parameters) {
+  std::set<Row> seen;
+  for (const PointSummary& row : summary.rows) seen.insert(values_of(row, parameters));
+  return seen.size();
+}
+
+std::optional<double> number_in(const Cell& cell) {
+  if (const auto* whole = std::get_if<std::int64_t>(&cell)) return static_cast<double>(*whole);
+  if (const auto* number = std::get_if<double>(&cell)) return *number;
+  return std::nullopt;
+}
+
+/// Finds each value's place in the order of first appearance.
+template <class Key>
+std::size_t place_of(std::map<Key, std::size_t>& places, const Key& key) {
+  return places.try_emplace(key, places.size()).first->second;
+}
+
+class ChartMaker {
+ public:
+  explicit ChartMaker(const ExperimentSummary& summary) : summary_(summary), experiment_(summary.experiment) {
+    choose_y();
+    choose_parameters();
+  }
+
+  [[nodiscard]] std::vector<Chart> make() const {
+    using ChartKey = std::tuple<std::string, Row, std::size_t>;
+    std::vector<Chart> charts;
+    std::map<ChartKey, std::size_t> chart_places;
+    std::map<Row, std::size_t> curve_places;
+    std::map<Cell, std::size_t> category_places;
+    std::map<std::size_t, std::map<std::size_t, Chart::Curve>> curves;
+    std::vector<std::string> categories;
+    for (const PointSummary& row : summary_.rows) {
+      if (!y_of(row).known()) continue;
+      const std::size_t curve = place_of(curve_places, values_of(row, series_));
+      const std::size_t chart =
+          place_of(chart_places, ChartKey(row.phase, values_of(row, facets_), curve / most_curves));
+      if (chart >= most_charts) continue;
+      if (chart == charts.size()) charts.push_back(empty_chart(row));
+      const Cell x = x_ ? row.parameters[*x_] : Cell();
+      double position = number_in(x).value_or(0);
+      if (!x_is_numeric_) {
+        position = static_cast<double>(place_of(category_places, x));
+        if (categories.size() < category_places.size())
+          categories.push_back(x_ ? value_text(row, *x_) : experiment_.name);
+      }
+      Chart::Curve& line = curves[chart][curve];
+      line.name = curve_name(row);
+      line.dots.push_back({position, y_of(row), y_ == "slowdown" ? row.idle_slowdown.value : unknown});
+    }
+    for (std::size_t i = 0; i < charts.size(); ++i) {
+      charts[i].categories = categories;
+      for (auto& [place, curve] : curves[i]) charts[i].curves.push_back(std::move(curve));
+    }
+    return charts;
+  }
+
+ private:
+  [[nodiscard]] std::optional<std::size_t> chosen(const std::string& key) const {
+    const auto name = experiment_.plot.find(key);
+    if (name == experiment_.plot.end()) return std::nullopt;
+    return std::ranges::find(experiment_.parameters, name->second, &Column::name) -
+           experiment_.parameters.begin();
+  }
+
+  [[nodiscard]] bool is_numeric(std::size_t parameter) const {
+    return std::ranges::all_of(summary_.rows, [&](const PointSummary& row) {
+      return row.runs.empty() || number_in(row.parameters[parameter]).has_value();
+    });
+  }
+
+  void choose_y() {
+    const auto any_row = [&](auto test) { return std::ranges::any_of(summary_.rows, test); };
+    y_ = experiment_.plot.contains("y")                                          ? experiment_.plot.at("y")
+         : any_row([](const PointSummary& row) { return row.slowdown.known(); }) ? "slowdown"
+         : any_row([](const PointSummary& row) { return row.ns_per_op.value < 0.999 * row.ns.value; })
+             ? "ns_per_op"
+             : "ns";
+  }
+
+  void choose_parameters() {
+    // Along x: a number, best an amount of interference; then the longest sweep; then the later, so that it
+    // is `accessed` rather than the `allocated` that follows it.
+    const auto merit = [&](std::size_t parameter) {
+      const std::size_t values = combinations(summary_, {parameter});
+      const bool interferes = experiment_.parameters[parameter].name.starts_with("interfere");
+      return std::tuple(is_numeric(parameter) && values > 1, interferes && values > 2, values, parameter);
+    };
+    x_ = chosen("x");
+    for (std::size_t i = 0; i < experiment_.parameters.size() && !chosen("x"); ++i) {
+      if (combinations(summary_, {i}) > 1 && (!x_ || merit(i) > merit(*x_))) x_ = i;
+    }
+    if (!x_) return;
+    x_is_numeric_ = is_numeric(*x_);
+
+    Indices preferred = {*x_};
+    if (chosen("series")) preferred.push_back(*chosen("series"));
+    facets_ = distinguishing_parameters(summary_, preferred);
+    std::erase(facets_, *x_);
+    if (facets_.empty()) return;
+    if (!chosen("series") && combinations(summary_, facets_) <= most_curves) {
+      series_ = std::exchange(facets_, {});
+      return;
+    }
+    const auto longest =
+        std::ranges::max_element(facets_, {}, [&](std::size_t i) { return combinations(summary_, {i}); });
+    series_ = {chosen("series").value_or(*longest)};
+    std::erase(facets_, series_.front());
+  }
+
+  [[nodiscard]] Estimate y_of(const PointSummary& row) const {
+    if (y_ == "slowdown") return row.slowdown;
+    if (y_ == "ns") return row.ns;
+    if (y_ == "ns_per_op") return row.ns_per_op;
+    return row.figures.at(
+        static_cast<std::size_t>(std::ranges::find(experiment_.figures, y_) - experiment_.figures.begin()));
+  }
+
+  [[nodiscard]] std::string value_text(const PointSummary& row, std::size_t parameter) const {
+    return format_cell(row.parameters[parameter], experiment_.parameters[parameter].unit);
+  }
+
+  [[nodiscard]] std::string curve_name(const PointSummary& row) const {
+    std::vector<std::string> parts;
+    for (const std::size_t parameter : series_) parts.push_back(value_text(row, parameter));
+    std::erase(parts, "");
+    return join(parts, ", ");
+  }
+
+  [[nodiscard]] Chart empty_chart(const PointSummary& row) const {
+    const std::string phase = row.phase == "main" ? "" : row.phase;
+    std::vector<std::string> details = {phase.empty() ? "" : "phase " + phase,
+                                        describe_values(experiment_, row, facets_)};
+    std::erase(details, "");
+    Chart chart{
+        .name = experiment_.name + " " + phase,
+        .title =
+            details.empty() ? experiment_.name : fmt::format("{}: {}", experiment_.name, join(details, ", ")),
+        .subtitle = fmt::format("{} ({}), variant {}. {}", experiment_.machine.name,
+                                experiment_.machine.cpu_model, experiment_.variant,
+                                y_of(row).has_interval() ? "Bars are 95% intervals." : "No intervals."),
+        .y = y_ == "slowdown"    ? Chart::Axis{"slowdown (time over baseline)", Unit::ratio}
+             : y_ == "ns"        ? Chart::Axis{"time", Unit::ns}
+             : y_ == "ns_per_op" ? Chart::Axis{"time for one operation", Unit::ns}
+                                 : Chart::Axis{y_}};
+    for (const std::size_t facet : facets_) {
+      const std::string& name = experiment_.parameters[facet].name;
+      chart.name += fmt::format(" {} {}", name.substr(name.find('.') + 1),
+                                replace_all(value_text(row, facet), " ", ""));
+    }
+    std::vector<std::string> legend;
+    for (const std::size_t parameter : series_) {
+      const std::string& name = experiment_.parameters[parameter].name;
+      legend.push_back(series_.size() == 1 ? name : name.substr(name.find('.') + 1));
+    }
+    chart.legend = join(legend, ", ");
+    if (x_) chart.x = {experiment_.parameters[*x_].name, experiment_.parameters[*x_].unit};
+    if (chart.x.unit == Unit::bytes && x_is_numeric_) add_cache_marks(chart);
+    return chart;
+  }
+
+  void add_cache_marks(Chart& chart) const {
+    for (const MachineRecord::Cache& cache : experiment_.machine.caches) {
+      const auto same_size =
+          std::ranges::find(chart.marks, static_cast<double>(cache.bytes), &Chart::Mark::x);
+      if (same_size == chart.marks.end()) {
+        chart.marks.push_back({static_cast<double>(cache.bytes), cache.name});
+      } else {
+        same_size->label += ", " + cache.name;
+      }
+    }
+  }
+
+  const ExperimentSummary& summary_;
+  const ExperimentRecord& experiment_;
+  std::string y_;
+  std::optional<std::size_t> x_;
+  bool x_is_numeric_ = false;
+  Indices series_;
+  Indices facets_;
+};
+
+}  // namespace
+
+std::vector<Chart> experiment_charts(const ExperimentSummary& summary) { return ChartMaker(summary).make(); }
+
+Indices distinguishing_parameters(const ExperimentSummary& summary, Indices first) {
+  for (std::size_t i = 0; i < summary.experiment.parameters.size(); ++i) first.push_back(i);
+  Indices kept;
+  std::size_t so_far = 1;
+  for (const std::size_t candidate : first) {
+    kept.push_back(candidate);
+    const std::size_t with_it = combinations(summary, kept);
+    if (with_it <= so_far) kept.pop_back();
+    so_far = std::max(so_far, with_it);
+  }
+  return kept;
+}
+
+std::string describe_values(const ExperimentRecord& experiment, const PointSummary& row,
+                            std::span<const std::size_t> parameters) {
+  std::vector<std::string> parts;
+  for (const std::size_t index : parameters) {
+    const Column& column = experiment.parameters[index];
+    const std::string value = format_cell(row.parameters[index], column.unit);
+    if (!value.empty()) parts.push_back(column.name + " " + value);
+  }
+  return join(parts, ", ");
+}
+
+}  // namespace rib

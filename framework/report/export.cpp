@@ -1,0 +1,58 @@
+#include "report/export.hpp"
+
+#include "report/point_columns.hpp"
+
+namespace rib {
+namespace {
+
+/// `row` holds the point's cells, and is extended here.
+void export_series(TableWriter& writer, const Store& store, const MeasurementRecord& measurement,
+                   const SeriesRecord& series, std::span<const std::string> figures, Row row) {
+  std::vector<std::vector<double>> values;
+  for (const std::string& name : figures) values.push_back(store.values(series, name));
+  const double rate = measurement.worker.ticks_per_ns;
+  const std::size_t point_cells = row.size();
+  std::size_t index = 0;
+  store.visit_samples(series, [&](const Sample& sample) {
+    row.resize(point_cells);
+    row.insert(row.end(), {measurement.run, series.pass, static_cast<std::int64_t>(index + 1), series.role,
+                           sample.ticks, static_cast<double>(sample.ticks) / rate, sample.operations,
+                           static_cast<double>(sample.interfere_ticks) / rate});
+    for (const std::vector<double>& figure : values)
+      row.push_back(figure.empty() ? Cell() : number_cell(figure[index]));
+    writer.add(row);
+    ++index;
+  });
+}
+
+}  // namespace
+
+void export_samples(std::ostream& out, const Store& store, Format format) {
+  const std::vector<ExperimentRecord> experiments = store.experiments();
+  const PointColumns point_columns(experiments);
+  const std::vector<std::string> figures = all_figures(experiments);
+  std::vector<Column> columns = point_columns.before({{"run"},
+                                                      {"pass"},
+                                                      {"sample"},
+                                                      {"role"},
+                                                      {"ticks"},
+                                                      {"ns", Column::Unit::ns},
+                                                      {"operations"},
+                                                      {"interfere_ns", Column::Unit::ns}});
+  for (const std::string& name : figures) columns.push_back({name});
+
+  TableWriter writer(out, format, columns);
+  for (const ExperimentRecord& experiment : experiments) {
+    for (const PointRecord& point : store.points(experiment)) {
+      for (const MeasurementRecord& measurement : store.measurements(point)) {
+        for (const SeriesRecord& series : measurement.series) {
+          export_series(writer, store, measurement, series, figures,
+                        point_columns.row(experiment, series.phase, point.parameters, {}));
+        }
+      }
+    }
+  }
+  writer.finish();
+}
+
+}  // namespace rib

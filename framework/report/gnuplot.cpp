@@ -1,0 +1,181 @@
+#include "report/gnuplot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "report/scale.hpp"
+#include "report/templates.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string number(double value) { return std::isfinite(value) ? fmt::format("{:.9g}", value) : "-"; }
+
+/// Long text would push the plot out of the picture.
+std::string label(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return gnuplot_string(text);
+  while (most_bytes > 0 && (text[most_bytes] & 0xc0) == 0x80) --most_bytes;
+  return gnuplot_string(std::string(text.substr(0, most_bytes)) + "...");
+}
+
+std::string tick_list(const std::vector<Tick>& ticks) {
+  std::vector<std::string> entries;
+  entries.reserve(ticks.size());
+  // In a tick's label, % begins a format.
+  for (const Tick& tick : ticks)
+    entries.push_back(label(replace_all(tick.label, "%", "\uff05"), 24) + " " + number(tick.position));
+  return "(" + join(entries, ", ") + ")";
+}
+
+std::string data_of(const Chart& chart) {
+  const XScale scale(chart);
+  std::string data =
+      "# A block for each curve, in the legend's order. Sizes are bytes, times nanoseconds.\n"
+      "# position x y low high idle\n";
+  for (std::size_t c = 0; c < chart.curves.size(); ++c) {
+    // Side by side within a category, so that the intervals do not hide each other.
+    const double shift =
+        chart.categories.empty()
+            ? 0
+            : 0.6 * ((static_cast<double>(c) + 0.5) / static_cast<double>(chart.curves.size()) - 0.5);
+    std::vector<Chart::Dot> dots = chart.curves[c].dots;
+    std::ranges::sort(dots, {}, &Chart::Dot::x);
+    for (const auto& [x, y, idle] : dots) {
+      data += fmt::format("{} {} {} {} {} {}\n", number(scale.position(x) + shift), number(x),
+                          number(y.value), number(y.low), number(y.high), number(idle));
+    }
+    data += "\n\n";
+  }
+  return data;
+}
+
+std::string axes_of(const Chart& chart) {
+  const XScale x(chart);
+  const YScale y(chart);
+  const auto [left, right] = x.range();
+  std::string script =
+      fmt::format("set label {} at screen 0.015, 0.965 font \",14\"\n", label(chart.title, 80));
+  script += fmt::format("set label {} at screen 0.015, 0.918 font \",10\" textcolor rgb \"#555555\"\n",
+                        label(chart.subtitle, 125));
+  script += fmt::format("set xlabel {}\nset ylabel {}\n", label(chart.x.label, 80), label(chart.y.label, 60));
+  script += fmt::format("set xrange [{}:{}]\nset yrange [{}:{}]\n", number(left), number(right),
+                        number(y.low), number(y.high));
+  if (y.logarithmic) script += "set logscale y\n";
+  script += fmt::format("set xtics font \",10\" {}{}\nset ytics font \",10\" {}\n",
+                        chart.categories.size() > 6 ? "rotate by 30 right " : "", tick_list(x.ticks()),
+                        tick_list(y.ticks));
+  if (!chart.legend.empty()) script += fmt::format("set key title {} left\n", label(chart.legend, 36));
+  if (chart.y.unit == Column::Unit::ratio) {
+    script += "set arrow from graph 0, first 1 to graph 1, first 1 nohead linecolor rgb \"#999999\" back\n";
+  }
+  for (const Chart::Mark& mark : chart.marks) {
+    const double at = x.position(mark.x);
+    if (at < left || at > right) continue;
+    script += fmt::format(
+        "set arrow from {0}, graph 0 to {0}, graph 1 nohead dashtype 3 linecolor rgb \"#777777\" back\n"
+        "set label {1} at {0}, graph 1.025 center font \",10\" textcolor rgb \"#555555\"\n",
+        number(at), label(mark.label, 24));
+  }
+  return script;
+}
+
+/// `data` is a quoted file name or a data block.
+std::string script_of(const Chart& chart, const std::string& format, const std::string& data) {
+  const bool joined = chart.categories.empty();
+  std::vector<std::string> plots;
+  bool has_idle = false;
+  for (std::size_t c = 0; c < chart.curves.size(); ++c) {
+    const Chart::Curve& curve = chart.curves[c];
+    const auto add = [&](std::string_view columns, std::string_view style, std::string_view rest) {
+      plots.push_back(
+          fmt::format("{} index {} using {} with {} linetype {} {}", data, c, columns, style, c + 1, rest));
+    };
+    if (std::ranges::any_of(curve.dots, [](const Chart::Dot& dot) { return std::isfinite(dot.idle); })) {
+      add("1:6", joined ? "lines" : "points",
+          joined ? "linewidth 1 dashtype 2 notitle" : "pointtype 2 notitle");
+      has_idle = true;
+    }
+    if (std::ranges::any_of(curve.dots, [](const Chart::Dot& dot) { return dot.y.has_interval(); })) {
+      add("1:3:4:5", "yerrorbars", "linewidth 1 pointsize 0 notitle");
+    }
+    add("1:3", joined ? "linespoints" : "points",
+        curve.name.empty() ? "notitle" : "title " + label(curve.name, 36));
+  }
+  if (has_idle) {
+    plots.push_back(
+        fmt::format(R"(keyentry with {} linecolor rgb "#555555" title "idle control")",
+                    joined ? "lines linewidth 1 dashtype 2" : "points pointtype 2 pointsize 0.6"));
+  }
+  return fmt::format(
+      "set terminal {} size 960,540 noenhanced font \"sans,11\" background \"white\"\n{}\n{}plot {}\n",
+      format == "png" ? "pngcairo" : "svg dynamic", embedded_text(report_templates(), "chart.gp"),
+      axes_of(chart), join(plots, ", \\\n     "));
+}
+
+std::string run_gnuplot(const std::string& script, const fs::path& folder) {
+  if (!program_exists("gnuplot"))
+    throw std::runtime_error("drawing needs gnuplot; install the package gnuplot-nox");
+  const ProcessResult result = run_process({"gnuplot", "--default-settings"}, script, folder);
+  if (result.status != 0 || result.out.empty()) throw std::runtime_error("gnuplot failed: " + result.err);
+  return result.out;
+}
+
+/// Only characters that mean nothing to a shell, a path or gnuplot.
+std::string file_stem(std::string_view name) {
+  std::string stem;
+  for (const char letter : lower_case(name.substr(0, 120))) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0;
+    if (plain || (!stem.empty() && std::isalnum(stem.back()) != 0))
+      stem += plain || letter == '.' ? letter : '-';
+  }
+  if (!stem.empty() && std::isalnum(stem.back()) == 0) stem.pop_back();
+  return stem.empty() ? "plot" : stem;
+}
+
+}  // namespace
+
+std::string gnuplot_string(std::string_view text) {
+  // Backquotes run commands even inside quotes, so all but the plainest bytes are written in octal.
+  std::string quoted = "\"";
+  for (const char letter : replace_all(one_line(text), "\\", "\uff3c")) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain =
+        std::isalnum(byte) != 0 || std::string_view(" .,:=()-_").find(letter) != std::string_view::npos;
+    quoted += plain ? std::string(1, letter) : fmt::format("\\0{:03o}", byte);
+  }
+  return quoted + '"';
+}
+
+std::vector<fs::path> write_charts(std::span<const Chart> charts, const fs::path& folder,
+                                   const std::string& format) {
+  std::set<std::string> taken;
+  std::vector<fs::path> pictures;
+  std::vector<std::string> scripts;
+  for (const Chart& chart : charts) {
+    std::string stem = file_stem(chart.name);
+    for (int copy = 2; !taken.insert(stem).second; ++copy)
+      stem = fmt::format("{}-{}", file_stem(chart.name), copy);
+    scripts.push_back(script_of(chart, format, gnuplot_string(stem + ".dat")));
+    pictures.push_back(folder / fmt::format("{}.{}", stem, format));
+    write_file(folder / (stem + ".dat"), data_of(chart));
+    write_file(folder / (stem + ".gp"),
+               fmt::format("set output {}\n{}", gnuplot_string(pictures.back().filename().native()),
+                           scripts.back()));
+  }
+  for (std::size_t i = 0; i < pictures.size(); ++i) write_file(pictures[i], run_gnuplot(scripts[i], folder));
+  return pictures;
+}
+
+std::string chart_svg(const Chart& chart) {
+  return run_gnuplot(fmt::format("$data << END\n{}END\n{}", data_of(chart), script_of(chart, "svg", "$data")),
+                     ".");
+}
+
+}  // namespace rib

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/chart.hpp"
+
+namespace rib {
+
+/// A gnuplot string in which nothing is code, whatever `text` holds.
+std::string gnuplot_string(std::string_view text);
+
+/// Writes each chart's script and data into `folder`, and draws it as "svg" or "png". Returns the pictures'
+/// paths. Without gnuplot the scripts and data are still written, and then it throws.
+std::vector<std::filesystem::path> write_charts(std::span<const Chart> charts,
+                                                const std::filesystem::path& folder,
+                                                const std::string& format);
+
+/// The picture alone, with no files.
+std::string chart_svg(const Chart& chart);
+
+}  // namespace rib

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/plan.hpp"
+#include "store/records.hpp"
+
+namespace rib {
+
+/// How long each point will take over all its runs. The workloads' own estimates are only rough, so they are
+/// corrected by a few seconds' trial of some points. Points that write files are not tried; nothing is
+/// stored.
+std::vector<double> estimate_ns(const Plan& plan, const Cpu& cpu, const MachineRecord& machine);
+
+}  // namespace rib

@@ -1,0 +1,140 @@
+#include "run/sampler.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <limits>
+
+#include "base/hash.hpp"
+#include "platform/timer.hpp"
+
+namespace rib {
+namespace {
+
+/// A sample from a misused meter would be a wrong number, so it fails the point.
+void require_proper_use(const Instance& instance, const detail::Ledger& ledger, bool interferes) {
+  const auto refuse = [&](std::string_view fault) {
+    throw std::logic_error(fmt::format("{} {}", instance.name(), fault));
+  };
+  if (ledger.misused || ledger.running) {
+    refuse("misuses the meter; each start() needs one stop(), and interfere() and phase() go outside them");
+  }
+  if (interferes && ledger.interferences == 0) {
+    refuse("never calls meter.interfere(), so nothing would interfere; call it before start()");
+  }
+  for (std::size_t phase = 0; phase < ledger.tallies.size(); ++phase) {
+    if (ledger.tallies[phase].segments > 0) continue;
+    refuse(ledger.declaration.phases.empty()
+               ? "never starts the meter; put start() and stop() around the work"
+               : "never starts the meter in phase " + ledger.declaration.phases[phase]);
+  }
+}
+
+}  // namespace
+
+Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of, Rewarming rewarming)
+    : layout_(job.point) {
+  for (const Stage& stage : job.point.stages) {
+    const std::uint64_t seed = stage.interferes() ? Hash().add(job.seed).add(stage.name).value() : job.seed;
+    const auto make = [&] { return std::make_unique<Instance>(stage, seed, host_of(stage), ticks_per_ns); };
+    if (stage.runs_alongside()) {
+      co_runners_.push_back(std::make_unique<CoRunner>(job.co_runner_cpus.at(co_runners_.size()), make));
+    } else if (stage.interferes()) {
+      trashers_.push_back(make());
+    } else {
+      (measured_.instance ? baseline_ : measured_).instance = make();
+    }
+  }
+  size_up(measured_, Between::trashing, ticks_per_ns, rewarming);
+  if (baseline_.instance) size_up(baseline_, Between::nothing, ticks_per_ns, rewarming);
+}
+
+void Sampler::size_up(Subject& subject, Between between, double ticks_per_ns, Rewarming rewarming) {
+  const auto call_ns = [&](Between mode) {
+    const Ticks start = tick();
+    call(subject, 0, mode);
+    return static_cast<double>(tick() - start - interfered_) / ticks_per_ns;
+  };
+  double fastest_ns = call_ns(between);
+  if (layout_.roles == 1) return;
+  // The first call is cold, so a short one is timed again.
+  for (int again = 0; again < 2 && fastest_ns < (again == 0 ? 200e6 : 10e6); ++again) {
+    fastest_ns = std::min(fastest_ns, call_ns(Between::nothing));
+  }
+  subject.rewarm = rewarming(fastest_ns);
+}
+
+void Sampler::happen() {
+  if (between_ == Between::nothing) return;
+  const Ticks start = tick();
+  if (between_ == Between::spinning) {
+    spin_for(spin_);
+  } else {
+    for (const auto& trasher : trashers_) trasher->run();
+  }
+  interfered_ += tick() - start;
+}
+
+// Re-warming calls and samples of every role go through this one call site, so that they train and meet the
+// same branch predictors.
+[[gnu::noinline]] const detail::Ledger& Sampler::call(Subject& subject, std::uint64_t rewarm,
+                                                      Between between) {
+  const detail::Ledger* ledger = nullptr;
+  for (std::uint64_t left = rewarm + 1; left > 0; --left) {
+    between_ = left == 1 ? between : Between::nothing;
+    interfered_ = 0;
+    ledger = &subject.instance->run(this);
+  }
+  require_proper_use(*subject.instance, *ledger, !trashers_.empty());
+  if (between == Between::trashing) spin_ = interfered_ / std::max<std::uint64_t>(ledger->interferences, 1);
+  return *ledger;
+}
+
+void Sampler::take(Subject& subject, std::uint64_t rewarm, Between between, std::size_t role,
+                   std::span<std::uint64_t> words) {
+  const detail::Ledger& ledger = call(subject, rewarm, between);
+  const std::size_t own_figures = ledger.declaration.figures.size();
+  for (std::size_t phase = 0; phase < ledger.tallies.size(); ++phase) {
+    const auto sample = words.subspan(layout_.offset(role, phase), layout_.sample_words());
+    sample[SampleLayout::ticks] = ledger.tallies[phase].ticks;
+    sample[SampleLayout::operations] = ledger.tallies[phase].operations;
+    sample[SampleLayout::interfere_ticks] = interfered_;
+    for (std::size_t i = 0; i < layout_.figures.size(); ++i) {
+      const double value = i < own_figures ? ledger.figures[phase * own_figures + i]
+                                           : std::numeric_limits<double>::quiet_NaN();
+      sample[SampleLayout::first_figure + i] = std::bit_cast<std::uint64_t>(value);
+    }
+  }
+}
+
+void Sampler::take_measured(bool warm, std::span<std::uint64_t> words) {
+  for (const auto& co_runner : co_runners_) co_runner->resume();
+  // Beside a co-runner the calls before the sample reach the state that the two settle into.
+  take(measured_, warm && co_runners_.empty() ? 0 : measured_.rewarm,
+       trashers_.empty() ? Between::nothing : Between::trashing, SampleLayout::measured, words);
+  for (std::size_t i = 0; i < co_runners_.size(); ++i) {
+    const auto throughput = std::bit_cast<std::uint64_t>(co_runners_[i]->pause());
+    const std::size_t word = layout_.sample_words() - co_runners_.size() + i;
+    for (std::size_t phase = 0; phase < layout_.phases.size(); ++phase) {
+      words[layout_.offset(SampleLayout::measured, phase) + word] = throughput;
+    }
+  }
+}
+
+void Sampler::repeat(std::uint64_t number, std::span<std::uint64_t> words) {
+  if (layout_.roles == 1) {
+    take_measured(true, words);
+  } else if (!baseline_.instance) {
+    take(measured_, measured_.rewarm, Between::nothing, SampleLayout::baseline, words);
+    take_measured(true, words);
+  } else {
+    // Two instances take turns to go first, since either may gain from following the other.
+    if (number % 2 == 1) take_measured(false, words);
+    take(baseline_, baseline_.rewarm, Between::nothing, SampleLayout::baseline, words);
+    if (number % 2 == 0) take_measured(false, words);
+  }
+  if (layout_.roles > SampleLayout::idle)
+    take(measured_, measured_.rewarm, Between::spinning, SampleLayout::idle, words);
+}
+
+}  // namespace rib

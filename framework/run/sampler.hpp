@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "plan/sampling.hpp"
+#include "run/co_runner.hpp"
+#include "run/instance.hpp"
+#include "run/job.hpp"
+
+namespace rib {
+
+/// Builds one point's workloads and takes its paired samples. `repeat` neither allocates nor calls the
+/// system, except to wake a co-runner.
+class Sampler : detail::Interference {
+ public:
+  using HostOf = std::function<detail::Host&(const Stage&)>;
+  using Rewarming = std::uint64_t (*)(double call_ns);
+
+  /// Also makes the discarded first calls, which fault in the code and fix the number of re-warming calls.
+  Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of,
+          Rewarming rewarming = rewarm_calls);
+
+  /// Takes one sample of each role into `words`. Repeats with odd and even `number` differ in their order.
+  void repeat(std::uint64_t number, std::span<std::uint64_t> words);
+
+  [[nodiscard]] std::uint64_t rewarm_count() const { return measured_.rewarm; }
+
+ private:
+  enum class Between { nothing, trashing, spinning };
+  struct Subject {
+    std::unique_ptr<Instance> instance;
+    std::uint64_t rewarm = 0;
+  };
+
+  void happen() override;
+  void size_up(Subject& subject, Between between, double ticks_per_ns, Rewarming rewarming);
+  const detail::Ledger& call(Subject& subject, std::uint64_t rewarm, Between between);
+  void take(Subject& subject, std::uint64_t rewarm, Between between, std::size_t role,
+            std::span<std::uint64_t> words);
+  void take_measured(bool warm, std::span<std::uint64_t> words);
+
+  SampleLayout layout_;
+  Subject measured_;
+  Subject baseline_;
+  std::vector<std::unique_ptr<Instance>> trashers_;
+  std::vector<std::unique_ptr<CoRunner>> co_runners_;
+  Between between_ = Between::nothing;
+  Ticks interfered_ = 0;  ///< in this call
+  Ticks spin_ = 0;        ///< for each interference of the idle control
+};
+
+}  // namespace rib

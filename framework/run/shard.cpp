@@ -1,0 +1,70 @@
+#include "run/shard.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plan/quantity.hpp"
+
+namespace rib {
+namespace {
+
+/// The group of each point. It comes from the plan's fixed estimates, so every shard computes the same.
+std::vector<std::uint64_t> groups_of(const Plan& plan) {
+  constexpr double group_ns = 60e9;
+  std::vector<std::uint64_t> groups;
+  std::uint64_t group = 0;
+  double filled_ns = 0;
+  for (std::size_t i = 0; i < plan.points.size(); ++i) {
+    if (filled_ns > 0 && plan.run_ns(i) > 0 && filled_ns + plan.run_ns(i) > group_ns) {
+      ++group;
+      filled_ns = 0;
+    }
+    filled_ns += plan.run_ns(i);
+    groups.push_back(group);
+  }
+  return groups;
+}
+
+}  // namespace
+
+Shard parse_shard(std::string_view text) {
+  const std::vector<std::string> parts = split(text, '/');
+  if (parts.size() == 2) {
+    const Shard shard{parse_count(parts[0]), parse_count(parts[1])};
+    if (shard.number >= 1 && shard.number <= shard.count && shard.count <= 1'000'000) return shard;
+  }
+  throw InputError(
+      fmt::format("'{}' is not a shard; write I/N with I from 1 to N, such as 2/8", one_line(text)));
+}
+
+std::uint64_t count_units(std::span<const Plan> plans) {
+  std::uint64_t units = 0;
+  for (const Plan& plan : plans) units += (groups_of(plan).back() + 1) * plan.experiment.runs;
+  return units;
+}
+
+std::vector<std::vector<RunRange>> runs_of_shard(std::span<const Plan> plans, Shard shard) {
+  const std::uint64_t units = count_units(plans);
+  const auto boundary = [&](std::uint64_t number) {
+    return (units * number + shard.count - 1) / shard.count;
+  };
+  std::vector<std::vector<RunRange>> ranges;
+  std::uint64_t first_unit = 0;
+  for (const Plan& plan : plans) {
+    const std::uint64_t runs = plan.experiment.runs;
+    const std::vector<std::uint64_t> groups = groups_of(plan);
+    std::vector<RunRange>& points = ranges.emplace_back(groups.size());
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      if (!plan.points[i].skip_reason.empty()) continue;
+      const std::uint64_t first = first_unit + groups[i] * runs;
+      points[i] = {std::clamp(boundary(shard.number - 1), first, first + runs) - first,
+                   std::clamp(boundary(shard.number), first, first + runs) - first};
+    }
+    first_unit += (groups.back() + 1) * runs;
+  }
+  return ranges;
+}
+
+}  // namespace rib

@@ -1,0 +1,67 @@
+#include "store/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace rib {
+
+using Json = nlohmann::json;
+
+// NOLINTBEGIN: the library's macros
+NLOHMANN_JSON_SERIALIZE_ENUM(Column::Unit, {{Column::Unit::none, ""},
+                                            {Column::Unit::bytes, "bytes"},
+                                            {Column::Unit::ns, "ns"},
+                                            {Column::Unit::ratio, "ratio"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord::Cache, name, bytes, ways, line_bytes, shared_by)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord, cpu_model, core_type, architecture, page_bytes, caches)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentRecord, purpose, expect, published, source, overrides, repeats,
+                                   warmup, seed, parameters, figures, plot)
+// NOLINTEND
+
+namespace {
+
+std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+Cell cell_of(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number_integer()) return value.get<std::int64_t>();
+  if (value.is_number()) return value.get<double>();
+  return {};
+}
+
+}  // namespace
+
+std::string machine_to_json(const MachineRecord& machine) { return dump(machine); }
+
+void machine_from_json(const std::string& text, MachineRecord& machine) { Json::parse(text).get_to(machine); }
+
+std::string definition_to_json(const ExperimentRecord& experiment) { return dump(experiment); }
+
+void definition_from_json(const std::string& text, ExperimentRecord& experiment) {
+  Json::parse(text).get_to(experiment);
+}
+
+std::string parameters_to_json(std::span<const Column> columns, std::span<const Cell> cells) {
+  Json object = Json::object();
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::monostate>) object[columns[i].name] = value;
+        },
+        cells[i]);
+  }
+  return dump(object);
+}
+
+std::vector<Cell> parameters_from_json(const std::string& text, std::span<const Column> columns) {
+  Json object = Json::parse(text);
+  std::vector<Cell> cells;
+  cells.reserve(columns.size());
+  for (const Column& column : columns) cells.push_back(cell_of(object[column.name]));
+  return cells;
+}
+
+std::string quote_json(const std::string& text) { return dump(text); }
+
+}  // namespace rib

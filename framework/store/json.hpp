@@ -1,0 +1,25 @@
+#pragma once
+
+// The store's JSON columns.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "store/records.hpp"
+
+namespace rib {
+
+std::string machine_to_json(const MachineRecord& machine);
+void machine_from_json(const std::string& text, MachineRecord& machine);
+
+std::string definition_to_json(const ExperimentRecord& experiment);
+void definition_from_json(const std::string& text, ExperimentRecord& experiment);
+
+std::string parameters_to_json(std::span<const Column> columns, std::span<const Cell> cells);
+std::vector<Cell> parameters_from_json(const std::string& text, std::span<const Column> columns);
+
+/// A JSON string, with its quotes. Bytes that are not UTF-8 are replaced.
+std::string quote_json(const std::string& text);
+
+}  // namespace rib

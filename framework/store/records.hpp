@@ -1,0 +1,159 @@
+#pragma once
+
+// What a store holds, as plain values. docs/formats.md describes the fields.
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace rib {
+
+/// One value in a table; `std::monostate` is unknown.
+using Cell = std::variant<std::monostate, std::int64_t, double, bool, std::string>;
+
+struct Column {
+  /// How a cell is shown to people. Programs get the plain value.
+  enum class Unit { none, bytes, ns, ratio };
+
+  std::string name;
+  Unit unit = Unit::none;
+};
+
+struct MachineRecord {
+  struct Cache {
+    std::string name;
+    std::int64_t bytes = 0;
+    std::int64_t ways = 0;
+    std::int64_t line_bytes = 0;
+    std::string shared_by;
+  };
+
+  std::string name;  ///< the host, and a hash of the hardware
+  std::string cpu_model;
+  std::string core_type;
+  std::string architecture;
+  std::int64_t page_bytes = 0;
+  std::vector<Cache> caches;
+};
+
+/// An experiment as it was resolved on one machine.
+struct ExperimentRecord {
+  std::int64_t id = 0;
+  MachineRecord machine;
+  std::string name;
+  std::string variant;
+  std::string purpose;
+  std::string expect;
+  std::string published;
+  std::string source;                  ///< the file's text
+  std::vector<std::string> overrides;  ///< KEY=VALUE, from the command line
+  std::int64_t repeats = 0;
+  std::int64_t warmup = 0;
+  std::int64_t seed = 0;
+  std::vector<Column> parameters;
+  std::vector<std::string> figures;
+  std::map<std::string, std::string> plot;  ///< "x", "series" and "y", where the file gives them
+};
+
+struct PointRecord {
+  std::int64_t id = 0;
+  std::vector<Cell> parameters;  ///< one for each of the experiment's
+  std::vector<std::string> phases;
+  std::string skip_reason;
+};
+
+/// One process.
+struct WorkerRecord {
+  std::string uid;
+  std::string started;  ///< UTC, ISO 8601
+  std::string release;
+  std::string kernel;
+  std::int64_t cpu = 0;
+  std::string huge_page_policy;
+  double ticks_per_ns = 1;
+  double step_ticks = 0;
+  double floor_ticks = 0;
+};
+
+/// The state of the machine while one point was sampled. The worker writes it into shared memory.
+struct Conditions {
+  std::int64_t rewarm_calls = 0;
+  std::int64_t wall_ns = 0;
+  std::int64_t cpu_ns = 0;
+  std::int64_t preemptions = 0;  ///< involuntary context switches
+  std::int64_t waits = 0;        ///< voluntary ones
+  std::int64_t page_faults = 0;
+  std::int64_t huge_bytes = 0;
+  double core_ghz = 0;
+  double nops_per_ns_before = 0;
+  double nops_per_ns_after = 0;
+};
+
+namespace status {
+inline constexpr std::string_view ok = "ok";
+inline constexpr std::string_view skipped = "skipped";
+inline constexpr std::string_view failed = "failed";
+}  // namespace status
+
+namespace role {
+inline constexpr std::string_view measured = "measured";
+inline constexpr std::string_view baseline = "baseline";
+inline constexpr std::string_view idle = "idle";
+}  // namespace role
+
+/// The samples of one phase and role in one run of one point.
+struct SeriesRecord {
+  std::int64_t id = 0;
+  std::int64_t pass = 1;
+  std::string phase;
+  std::string role;
+  std::int64_t samples = 0;
+};
+
+/// One run of one point.
+struct MeasurementRecord {
+  std::int64_t run = 0;
+  std::int64_t seed = 0;
+  std::string status;
+  std::string reason;
+  std::string flags;  ///< separated by spaces
+  Conditions conditions;
+  WorkerRecord worker;
+  std::vector<SeriesRecord> series;
+};
+
+struct Sample {
+  std::int64_t ticks = 0;
+  std::int64_t operations = 0;
+  std::int64_t interfere_ticks = 0;
+};
+
+/// A series to be stored, still in the worker's buffer. Sample i begins at `words[i * stride]`: its ticks,
+/// operations and interference ticks, then the bits of a double for each figure (NaN if not reported).
+struct NewSeries {
+  SeriesRecord record;
+  std::span<const std::uint64_t> words;
+  std::size_t stride = 0;
+  std::vector<std::string> figures;
+};
+
+struct NewMeasurement {
+  std::size_t position = 0;  ///< of the point in its experiment
+  MeasurementRecord record;  ///< the store gives the run its number
+  std::vector<NewSeries> series;
+};
+
+/// Text that workloads keep between runs, by key.
+using State = std::map<std::string, std::string, std::less<>>;
+
+struct ProbeRecord {
+  std::string uid;
+  MachineRecord machine;
+  std::string started;
+  std::string document;  ///< JSON
+};
+
+}  // namespace rib

@@ -1,0 +1,76 @@
+// The `samples` view, and the columns that it shares with `rib export`.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "store/store.hpp"
+
+namespace rib {
+namespace {
+
+std::string quoted(std::string_view text, std::string_view quote) {
+  return fmt::format("{0}{1}{0}", quote, replace_all(text, quote, fmt::format("{0}{0}", quote)));
+}
+
+/// measure, interfere1 ... interfere9, interfere10 ..., baseline.
+auto table_order(const Column& column) {
+  const std::string table = column.name.substr(0, column.name.find('.'));
+  return std::tuple(table == "baseline", table.size(), table);
+}
+
+}  // namespace
+
+std::vector<Column> all_parameters(std::span<const ExperimentRecord> experiments) {
+  std::vector<Column> columns;
+  for (const ExperimentRecord& experiment : experiments) {
+    for (const Column& column : experiment.parameters) {
+      if (std::ranges::count(columns, column.name, &Column::name) == 0) columns.push_back(column);
+    }
+  }
+  std::ranges::stable_sort(columns, {}, table_order);
+  return columns;
+}
+
+std::vector<std::string> all_figures(std::span<const ExperimentRecord> experiments) {
+  std::vector<std::string> names;
+  for (const ExperimentRecord& experiment : experiments) {
+    for (const std::string& name : experiment.figures) {
+      if (std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+void Store::rebuild_samples_view() {
+  const std::vector<ExperimentRecord> records = experiments();
+  std::string extracted;
+  std::string parameters;
+  for (const Column& column : all_parameters(records)) {
+    const std::string name = quoted(column.name, "\"");
+    extracted += fmt::format(", json_extract(parameters, {}) AS {}", quoted("$." + name, "'"), name);
+    parameters += fmt::format("p.{0} AS {0}, ", name);
+  }
+  std::string figures;
+  for (const std::string& name : all_figures(records)) {
+    figures += fmt::format(
+        ", (SELECT value FROM sample_value v WHERE v.series = s.id AND v.name = {} AND v.position = "
+        "x.position) AS {}",
+        quoted(name, "'"), quoted(name, "\""));
+  }
+  // LIMIT keeps the subquery whole, so that the JSON is parsed once for each point and not for each sample.
+  database_.execute(
+      fmt::format("DROP VIEW IF EXISTS main.samples; CREATE VIEW main.samples AS "
+                  "SELECT e.name AS experiment, h.name AS machine, e.variant AS variant, s.phase AS phase, {}"
+                  "m.run AS run, s.pass AS pass, x.position AS sample, s.role AS role, x.ticks AS ticks, "
+                  "x.ticks / w.ticks_per_ns AS ns, x.operations AS operations, "
+                  "x.interfere_ticks / w.ticks_per_ns AS interfere_ns{} "
+                  "FROM (SELECT id, experiment{} FROM point LIMIT -1) p "
+                  "CROSS JOIN experiment e ON e.id = p.experiment CROSS JOIN machine h ON h.id = e.machine "
+                  "CROSS JOIN measurement m ON m.point = p.id CROSS JOIN worker w ON w.id = m.worker "
+                  "CROSS JOIN series s ON s.measurement = m.id CROSS JOIN sample x ON x.series = s.id",
+                  parameters, figures, extracted));
+}
+
+}  // namespace rib
