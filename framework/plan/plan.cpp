@@ -145,15 +145,16 @@ class Planner {
     planned.memory_bytes += planned.samples * layout.sample_words() * sizeof(std::uint64_t);
     require_room_for_samples(planned.memory_bytes);
 
-    const auto warmed = [](double call_ns) {
-      return static_cast<double>(1 + rewarm_calls(call_ns)) * call_ns;
+    const double away_ns = point.only_takes_turns() ? interference_ns : settle_ns;
+    const auto warmed = [&](double call_ns) {
+      return static_cast<double>(1 + rewarm_calls(call_ns, away_ns)) * call_ns;
     };
     const double call_ns = needs[0].call_ns;
     planned.setup_ns +=
         call_ns + interference_ns + (point.has_own_baseline() ? needs.back().call_ns : 0) + point_overhead_ns;
-    planned.repeat_ns = layout.roles == 1 ? call_ns : warmed(call_ns) + interference_ns;
-    if (layout.roles > 1)
-      planned.repeat_ns += point.has_own_baseline() ? warmed(needs.back().call_ns) : call_ns;
+    const double baseline_ns = warmed(point.has_own_baseline() ? needs.back().call_ns : call_ns);
+    planned.repeat_ns = interference_ns + (point.only_takes_turns() ? call_ns : warmed(call_ns));
+    if (layout.roles > 1) planned.repeat_ns += baseline_ns;
     if (layout.roles > 2) planned.repeat_ns += warmed(call_ns) + interference_ns;
     planned.repeat_ns += sample_overhead_ns * static_cast<double>(layout.roles * layout.phases.size());
     return planned;
@@ -191,7 +192,7 @@ class Planner {
         format_bytes(static_cast<double>(resources_.memory_bytes))));
   }
 
-  static constexpr double point_overhead_ns = 5e5;
+  static constexpr double point_overhead_ns = settle_ns + 5e5;
   static constexpr double sample_overhead_ns = 100;
 
   Plan& plan_;

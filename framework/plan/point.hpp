@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <algorithm>
 #include <rib/declaration.hpp>
 #include <string>
 #include <vector>
@@ -32,6 +32,10 @@ struct Point {
 
   [[nodiscard]] const Stage& measured() const { return stages.front(); }
   [[nodiscard]] bool has_own_baseline() const { return stages.size() > 1 && !stages.back().interferes(); }
+  /// Whether nothing but interleaved workloads comes between its samples.
+  [[nodiscard]] bool only_takes_turns() const {
+    return !has_own_baseline() && std::ranges::none_of(stages, &Stage::runs_alongside);
+  }
 };
 
 }  // namespace rib

@@ -13,11 +13,18 @@
 
 namespace rib {
 
-/// The untimed calls that bring a disturbed workload back to its warm state. Replacement policies and branch
-/// predictors need many passes to settle; a call that is long anyway warms itself as it goes.
-inline std::uint64_t rewarm_calls(double call_ns) {
-  if (call_ns > 50e6) return 0;
-  return static_cast<std::uint64_t>(std::clamp(std::ceil(2e6 / std::max(call_ns, 1.0)), 2.0, 32.0));
+/// How long a workload must run to be at full speed whatever came before. Caches refill in a few calls, but a
+/// core that has not used its vector units for a while throttles them, and recovers over milliseconds.
+inline constexpr double settle_ns = 5e6;
+
+/// The untimed calls that bring a workload back to its warm state after it was kept from running for
+/// `away_ns`. A call that is long anyway warms itself as it goes.
+inline std::uint64_t rewarm_calls(double call_ns, double away_ns) {
+  if (call_ns > 10 * settle_ns) return 0;
+  const double each_ns = std::max(call_ns, 10.0);
+  const double for_predictors = std::clamp(2e6 / each_ns, 2.0, 32.0);
+  const double for_throttles = std::min(2 * away_ns, settle_ns) / each_ns;
+  return static_cast<std::uint64_t>(std::ceil(std::max(for_predictors, for_throttles)));
 }
 
 /// Where a point's samples lie in the buffer: in the order taken, by repeat, then role, then phase.

@@ -32,8 +32,7 @@ void require_proper_use(const Instance& instance, const detail::Ledger& ledger, 
 
 }  // namespace
 
-Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of, Rewarming rewarming)
-    : layout_(job.point) {
+Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of) : layout_(job.point) {
   for (const Stage& stage : job.point.stages) {
     const std::uint64_t seed = stage.interferes() ? Hash().add(job.seed).add(stage.name).value() : job.seed;
     const auto make = [&] { return std::make_unique<Instance>(stage, seed, host_of(stage), ticks_per_ns); };
@@ -45,23 +44,24 @@ Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of
       (measured_.instance ? baseline_ : measured_).instance = make();
     }
   }
-  size_up(measured_, Between::trashing, ticks_per_ns, rewarming);
-  if (baseline_.instance) size_up(baseline_, Between::nothing, ticks_per_ns, rewarming);
+  size_up(measured_, Between::trashing, ticks_per_ns, job.point.only_takes_turns());
+  if (baseline_.instance) size_up(baseline_, Between::nothing, ticks_per_ns, job.point.only_takes_turns());
 }
 
-void Sampler::size_up(Subject& subject, Between between, double ticks_per_ns, Rewarming rewarming) {
+void Sampler::size_up(Subject& subject, Between between, double ticks_per_ns, bool only_takes_turns) {
   const auto call_ns = [&](Between mode) {
     const Ticks start = tick();
     call(subject, 0, mode);
     return static_cast<double>(tick() - start - interfered_) / ticks_per_ns;
   };
   double fastest_ns = call_ns(between);
-  if (layout_.roles == 1) return;
-  // The first call is cold, so a short one is timed again.
-  for (int again = 0; again < 2 && fastest_ns < (again == 0 ? 200e6 : 10e6); ++again) {
+  const double away_ns = only_takes_turns ? static_cast<double>(interfered_) / ticks_per_ns : settle_ns;
+  // The first call is cold, so unless it was very long more follow, until the workload has settled.
+  const Ticks start = tick();
+  while (fastest_ns < 40 * settle_ns && static_cast<double>(tick() - start) < settle_ns * ticks_per_ns) {
     fastest_ns = std::min(fastest_ns, call_ns(Between::nothing));
   }
-  subject.rewarm = rewarming(fastest_ns);
+  if (layout_.roles > 1) subject.rewarm = rewarm_calls(fastest_ns, away_ns);
 }
 
 void Sampler::happen() {

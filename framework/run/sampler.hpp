@@ -18,11 +18,9 @@ namespace rib {
 class Sampler : detail::Interference {
  public:
   using HostOf = std::function<detail::Host&(const Stage&)>;
-  using Rewarming = std::uint64_t (*)(double call_ns);
 
   /// Also makes the discarded first calls, which fault in the code and fix the number of re-warming calls.
-  Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of,
-          Rewarming rewarming = rewarm_calls);
+  Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of);
 
   /// Takes one sample of each role into `words`. Repeats with odd and even `number` differ in their order.
   void repeat(std::uint64_t number, std::span<std::uint64_t> words);
@@ -37,7 +35,7 @@ class Sampler : detail::Interference {
   };
 
   void happen() override;
-  void size_up(Subject& subject, Between between, double ticks_per_ns, Rewarming rewarming);
+  void size_up(Subject& subject, Between between, double ticks_per_ns, bool only_takes_turns);
   const detail::Ledger& call(Subject& subject, std::uint64_t rewarm, Between between);
   void take(Subject& subject, std::uint64_t rewarm, Between between, std::size_t role,
             std::span<std::uint64_t> words);
