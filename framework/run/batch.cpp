@@ -145,7 +145,7 @@ class Batch {
 
   [[nodiscard]] Job job_for(const Schedule::Turn& turn) const {
     const Plan& plan = plans_[turn.experiment];
-    Job job{options_.cpu.id, ticks_per_ns_, slice_ns_, {}, state_};
+    Job job{options_.cpu.id, ticks_per_ns_, slice_ns_, {}, state_, {}, options_.cpu.other_core};
     std::size_t sample_bytes = 0;
     for (const std::size_t position : *turn.points) {
       JobPoint point = job_point(plan, position, turn.run, options_.cpu);

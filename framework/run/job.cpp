@@ -46,14 +46,16 @@ std::string encode_job(const Job& job) {
         Json::array({point.position, stages, point.seed, point.repeats, point.warmup, point.co_runner_cpus}));
   }
   std::string bytes;
-  Json::to_msgpack(
-      Json::array({job.cpu, job.ticks_per_ns, job.slice_ns, job.scratch.native(), job.state, points}), bytes);
+  Json::to_msgpack(Json::array({job.cpu, job.ticks_per_ns, job.slice_ns, job.scratch.native(), job.state,
+                                points, job.other_core ? Json(*job.other_core) : Json()}),
+                   bytes);
   return bytes;
 }
 
 Job decode_job(const std::string& bytes, Registry& registry) {
   const Json fields = Json::from_msgpack(bytes);
   Job job{fields[0], fields[1], fields[2], fields[3].get<std::string>(), fields[4]};
+  if (!fields[6].is_null()) job.other_core = fields[6].get<int>();
   for (const Json& entry : fields[5]) {
     JobPoint& point = job.points.emplace_back(JobPoint{entry[0], {}, entry[2], entry[3], entry[4], entry[5]});
     for (const Json& stage : entry[1]) point.point.stages.push_back(decode_stage(stage, registry));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Job {
   std::filesystem::path scratch;
   State state;
   std::vector<JobPoint> points;
+  std::optional<int> other_core;
 };
 
 std::string encode_job(const Job& job);

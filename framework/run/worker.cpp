@@ -31,8 +31,8 @@ struct Notes {
 
 class StageHost : public detail::Host {
  public:
-  StageHost(const Stage& stage, fs::path scratch, Notes& notes)
-      : workload_(stage.type->name), scratch_(std::move(scratch)), notes_(notes) {}
+  StageHost(const Stage& stage, fs::path scratch, std::optional<int> other_core, Notes& notes)
+      : workload_(stage.type->name), scratch_(std::move(scratch)), other_core_(other_core), notes_(notes) {}
   StageHost(const StageHost&) = delete;
   StageHost& operator=(const StageHost&) = delete;
   ~StageHost() override {
@@ -58,6 +58,7 @@ class StageHost : public detail::Host {
   void warn(std::string_view flag) override {
     notes_.flags.insert(replace_all(trim(one_line(flag)), " ", "-"));
   }
+  std::optional<int> other_core() override { return other_core_; }
 
  private:
   [[nodiscard]] std::string full_key(std::string_view key) const {
@@ -66,6 +67,7 @@ class StageHost : public detail::Host {
 
   std::string workload_;
   fs::path scratch_;
+  std::optional<int> other_core_;
   Notes& notes_;
   bool made_scratch_ = false;
 };
@@ -122,7 +124,8 @@ void measure_point(Job& job, std::size_t index, const UnitBuffer& buffer, const 
   try {
     std::deque<StageHost> hosts;
     Sampler sampler(job.points[index], job.ticks_per_ns, [&](const Stage& stage) -> detail::Host& {
-      return hosts.emplace_back(stage, job.scratch.empty() ? fs::path() : job.scratch / stage.name, notes);
+      return hosts.emplace_back(stage, job.scratch.empty() ? fs::path() : job.scratch / stage.name,
+                                job.other_core, notes);
     });
     outcome.conditions = take_samples(sampler, job.points[index], job.ticks_per_ns, buffer.samples(index));
     result = State::ok;

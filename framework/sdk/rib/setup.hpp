@@ -42,6 +42,7 @@ class Host {
   virtual std::optional<std::string> recall(std::string_view key) = 0;
   virtual void remember(std::string_view key, std::string_view value) = 0;
   virtual void warn(std::string_view flag) = 0;
+  virtual std::optional<int> other_core() { return std::nullopt; }
 };
 
 }  // namespace detail
@@ -72,6 +73,9 @@ class Setup {
   /// Text kept between runs on one machine, for a choice that must not vary, such as FFTW's plan.
   [[nodiscard]] std::optional<std::string> recall(std::string_view key) const { return host_.recall(key); }
   void remember(std::string_view key, std::string_view value) const { host_.remember(key, value); }
+
+  /// In a constructor: the nearest allowed CPU on another core, for a thread of the workload's own.
+  [[nodiscard]] std::optional<int> other_core() const { return host_.other_core(); }
 
   /// Adds a word, such as "no-huge-pages", to the point's `flags` column.
   void warn(std::string_view flag) const { host_.warn(flag); }
