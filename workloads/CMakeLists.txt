@@ -1,5 +1,8 @@
 rib_workload_set(workloads
   SOURCES
+    branch_miss.cpp
+    context_switch.cpp
+    core_to_core.cpp
     empty.cpp
     fft.cpp
     fft/radix2.cpp
@@ -14,6 +17,8 @@ rib_workload_set(workloads
     lzw/compressor.cpp
     lzw/source_text.cpp
     page_chase.cpp
+    page_fault.cpp
     pointer_chase.cpp
+    system_call.cpp
   USES sdk base platform
   LIBRARIES PkgConfig::fftw)

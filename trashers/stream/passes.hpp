@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace rib {
+
+/// Every architecture has vectors of this size. A shorter rest of a buffer is left out.
+using NarrowVector [[gnu::vector_size(16)]] = std::uint64_t;
+
+/// Goes through `memory`, which is aligned to a page, `rounds` times.
+using StreamPass = void (*)(std::span<std::byte> memory, std::uint64_t rounds);
+
+/// The pass with the widest vectors that this processor has.
+StreamPass widest_stream_pass(bool writes);
+
+/// The accesses are volatile, so that each one happens, and writing does not become a memset that bypasses
+/// the caches. Returns what remains of `memory`.
+template <class Vector, bool writes>
+[[gnu::always_inline]] inline std::span<std::byte> stream_vectors(std::span<std::byte> memory) {
+  auto* const vectors = reinterpret_cast<volatile Vector*>(memory.data());
+  const std::size_t count = memory.size() / sizeof(Vector);
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < count; ++i) {
+    if constexpr (writes) {
+      vectors[i] = Vector{} + 1;
+    } else {
+      [[maybe_unused]] const Vector loaded = vectors[i];
+    }
+  }
+  return memory.subspan(count * sizeof(Vector));
+}
+
+template <class Vector, bool writes>
+[[gnu::always_inline]] inline void stream_rounds(std::span<std::byte> memory, std::uint64_t rounds) {
+  for (; rounds > 0; --rounds) {
+    stream_vectors<NarrowVector, writes>(stream_vectors<Vector, writes>(memory));
+  }
+}
+
+}  // namespace rib
