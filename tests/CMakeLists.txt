@@ -29,6 +29,7 @@ add_dependencies(rib_e2e_tests rib rib_test_plugin rib_stale_plugin)
 add_test(NAME e2e COMMAND rib_e2e_tests "~[faults]")
 add_test(NAME faults COMMAND rib_e2e_tests "[faults]")
 
+add_subdirectory(simulator)
 add_subdirectory(benchmarks)
 if(TARGET rib_video)
   add_subdirectory(video)

@@ -4,12 +4,14 @@ rib_library(cli
     dry_run.cpp
     export.cpp
     list.cpp
+    local_workloads.cpp
     merge.cpp
     planning.cpp
     plot.cpp
+    probe.cpp
     run.cpp
     summary.cpp
-  USES sdk base platform plan store analysis run report
+  USES sdk base platform plan store analysis run probe report
   LIBRARIES Boost::program_options)
 
 add_executable(rib main.cpp)

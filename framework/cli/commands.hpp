@@ -11,6 +11,7 @@ Command export_command();
 Command list_command();
 Command merge_command();
 Command plot_command();
+Command probe_command();
 Command run_command();
 Command summary_command();
 

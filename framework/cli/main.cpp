@@ -15,6 +15,7 @@ namespace {
 std::vector<Command> all_commands() {
   return {
       run_command(),      //
+      probe_command(),    //
       summary_command(),  //
       plot_command(),     //
       export_command(),   //

@@ -19,14 +19,11 @@ namespace {
 namespace fs = std::filesystem;
 
 BatchOptions options_of(const Arguments& arguments) {
-  const auto cpu_number = [](std::string_view text) {
-    return static_cast<int>(std::min<std::uint64_t>(parse_count(text), 1'000'000));
-  };
   BatchOptions options{.store = arguments.text("output").value_or("results/rib.db")};
   options.deadline_ns =
       static_cast<double>(monotonic_ns()) + arguments.parsed("budget", parse_duration_ns).value_or(never_ns);
   options.timeout_ns = arguments.parsed("timeout", parse_duration_ns).value_or(never_ns);
-  options.cpu = choose_cpu(allowed_cpus(), arguments.parsed("cpu", cpu_number));
+  options.cpu = chosen_cpu(arguments);
   Store::require_writable(options.store);
   options.scratch = fs::absolute(options.store).parent_path();
   if (const auto scratch = arguments.text("scratch")) {
@@ -67,6 +64,13 @@ void require_harmless_outputs(const PlannedBatch& batch) {
 }
 
 }  // namespace
+
+Cpu chosen_cpu(const Arguments& arguments) {
+  const auto cpu_number = [](std::string_view text) {
+    return static_cast<int>(std::min<std::uint64_t>(parse_count(text), 1'000'000));
+  };
+  return choose_cpu(allowed_cpus(), arguments.parsed("cpu", cpu_number));
+}
 
 std::vector<Option> planning_options() {
   return {{"output,o", "STORE", "the store to add to (default: results/rib.db)"},

@@ -10,6 +10,8 @@ namespace rib {
 
 /// The options that say what to measure and where, which `run` and `submit` share.
 std::vector<Option> planning_options();
+/// The CPU that `--cpu` names, or else the best one.
+Cpu chosen_cpu(const Arguments& arguments);
 
 /// All that a command line asks to measure, checked. Nothing has been written.
 struct PlannedBatch {

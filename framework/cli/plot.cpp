@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "base/files.hpp"
@@ -7,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/gnuplot.hpp"
+#include "report/probe_report.hpp"
 
 namespace rib {
 namespace {
@@ -32,6 +34,9 @@ int run(const Arguments& arguments) {
                 << '\n';
     }
     charts.insert(charts.end(), own.begin(), own.end());
+  }
+  for (const ProbeRecord& probe : latest_probes(store.probes())) {
+    std::ranges::move(probe_charts(probe), std::back_inserter(charts));
   }
   if (charts.empty()) throw InputError(path.native() + " holds no measured point to draw");
   for (const fs::path& picture : write_charts(charts, folder, format)) std::cout << picture.native() << '\n';

@@ -78,6 +78,22 @@ Mapping Mapping::zero_pages(std::size_t bytes) {
   return mapping;
 }
 
+Mapping Mapping::aliased(std::size_t pages, std::size_t pages_a_frame) {
+  const std::size_t page = page_bytes();
+  const FileDescriptor frames = FileDescriptor::in_memory("rib-frames");
+  frames.write_all(std::string(round_up(pages, pages_a_frame) / pages_a_frame * page, '\0'));
+  Mapping mapping;
+  mapping.reserve(pages * page, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+  for (std::size_t i = 0; i < pages; ++i) {
+    if (mmap(mapping.data() + i * page, page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, frames.get(),
+             static_cast<off_t>(i / pages_a_frame * page)) == MAP_FAILED) {
+      throw_errno("cannot map " + std::to_string(pages) + " views of a page");
+    }
+  }
+  mapping.write_every_page();
+  return mapping;
+}
+
 Mapping::~Mapping() {
   if (!reserved_.empty()) munmap(reserved_.data(), reserved_.size());
 }

@@ -23,6 +23,8 @@ class Mapping {
   static Mapping shared(const FileDescriptor& file, std::size_t bytes);
   /// Read-only pages that are all the kernel's one page of zeros: many translations, hardly any data.
   static Mapping zero_pages(std::size_t bytes);
+  /// Writable pages, of which each run of `pages_a_frame` shows one and the same frame.
+  static Mapping aliased(std::size_t pages, std::size_t pages_a_frame);
 
   Mapping(Mapping&& other) noexcept { *this = std::move(other); }
   Mapping& operator=(Mapping&& other) noexcept {

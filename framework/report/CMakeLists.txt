@@ -1,4 +1,4 @@
 rib_library(report
-  SOURCES experiment_charts.cpp export.cpp gnuplot.cpp scale.cpp summary_table.cpp table.cpp
-  USES base store analysis)
+  SOURCES experiment_charts.cpp export.cpp gnuplot.cpp probe_report.cpp scale.cpp summary_table.cpp table.cpp
+  USES base store analysis probe)
 rib_embed(rib_report report_templates ${PROJECT_SOURCE_DIR}/plots/chart.gp)

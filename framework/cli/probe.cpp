@@ -1,0 +1,109 @@
+#include <fmt/core.h>
+
+#include <chrono>
+#include <iostream>
+#include <random>
+#include <thread>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/local_workloads.hpp"
+#include "cli/planning.hpp"
+#include "plan/quantity.hpp"
+#include "platform/affinity.hpp"
+#include "platform/memory.hpp"
+#include "probe/declared.hpp"
+#include "probe/document.hpp"
+#include "probe/hardware.hpp"
+#include "probe/search/detect.hpp"
+#include "report/probe_report.hpp"
+#include "run/describe.hpp"
+#include "run/store_lock.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ProbeOptions {
+  Cpu cpu;
+  double budget_ns = 0;
+  std::optional<fs::path> scratch;  ///< given if the costs are wanted
+};
+
+probe::Result measure(const ProbeOptions& options) {
+  pin_to(options.cpu.id);
+  // While the pool grows, the old one and a list of its lines are still there.
+  probe::Hardware hardware(available_memory_bytes() / 2);
+  probe::Observer observer(hardware, options.budget_ns, std::random_device()());
+  probe::Result result = probe::detect(observer);
+  if (options.scratch) {
+    observer.allow(options.budget_ns);
+    LocalWorkloads workloads(options.cpu, *options.scratch);
+    probe::add_costs(result, observer,
+                     [&](const probe::CostSource& source) { return workloads.start(source); });
+  }
+  probe::add_declared(result, options.cpu.caches, probe::declared_tlbs());
+  return result;
+}
+
+void wait_for(const StoreLock& lock, const std::string& store) {
+  if (lock.try_to_take()) return;
+  std::cerr << one_line("Waiting for another rib that measures into " + store) << '\n';
+  while (!lock.try_to_take()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+}
+
+int run(const Arguments& arguments) {
+  const Format format = arguments.format();
+  ProbeOptions options{chosen_cpu(arguments),
+                       arguments.parsed("budget", parse_duration_ns).value_or(probe::default_budget_ns)};
+  const std::optional<std::string> output = arguments.text("output");
+  if (output) Store::require_writable(*output);
+  if (const auto scratch = arguments.text("scratch")) {
+    if (!arguments.has("costs")) throw InputError("--scratch is for the major fault of --costs");
+    require_writable_file(fs::path(*scratch) / "rib-scratch");
+    options.scratch = fs::absolute(*scratch);
+  } else if (arguments.has("costs")) {
+    options.scratch = output ? fs::absolute(*output).parent_path() : fs::current_path();
+  }
+
+  std::optional<Store> store;
+  std::optional<StoreLock> lock;
+  if (output) {
+    store = Store::open_or_create(*output);
+    wait_for(lock.emplace(*output), *output);
+  }
+  std::cerr << fmt::format("Probing CPU {}\n", options.cpu.id);
+  ProbeRecord record{new_uid(), describe_machine(options.cpu), timestamp()};
+  const probe::Result result = measure(options);
+
+  write_table(std::cout, probe_table(result, record.machine, format), format);
+  for (const probe::Finding& finding : result.findings) {
+    if (!finding.measured || finding.reason.empty()) continue;
+    std::cerr << fmt::format("rib: warning: {} is measured as {} and declared as {}\n", finding.quantity,
+                             *finding.measured, finding.declared.value());
+  }
+  record.document = probe::to_document(result);
+  if (store) store->add_probe(record);
+  return 0;
+}
+
+}  // namespace
+
+Command probe_command() {
+  return {"probe",
+          "[-o STORE] [options]",
+          "Find the sizes, ways and latencies of caches and TLBs by timing",
+          {{"output,o", "STORE", "keep the answers and their curves, for rib plot"},
+           {"costs", "", "also measure bandwidths, faults, calls and switches"},
+           {"budget", "TIME", "how long to wait for a quiet core (default: 17s)"},
+           {"cpu", "N", "the CPU to examine (default: the last of the fastest kind)"},
+           {"scratch", "DIR", "the disk for the major fault (default: beside the store, or here)"},
+           format_option()},
+          0,
+          0,
+          run};
+}
+
+}  // namespace rib

@@ -1,0 +1,58 @@
+#include <cpuid.h>
+#include <emmintrin.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "platform/encoding.hpp"
+#include "probe/arch/native.hpp"
+
+namespace rib::probe {
+namespace {
+
+std::byte* put(std::byte* at, std::initializer_list<std::uint8_t> bytes) {
+  return std::ranges::transform(bytes, at, [](std::uint8_t byte) { return std::byte{byte}; }).out;
+}
+
+constexpr std::uint8_t stalled_jump_bytes = 15;
+
+// The return is predicted to go back behind the call, but the address on the stack has been changed.
+void stalled_jump(std::byte* at, const std::byte* target) {
+  const auto distance = static_cast<std::int32_t>(target - (at + 5));
+  at = put(at, {0xe8, 1, 0, 0, 0,          // call over the trap
+                0xcc,                      // int3
+                0x48, 0x81, 0x04, 0x24});  // add qword [rsp], distance
+  std::memcpy(at, &distance, sizeof distance);
+  x86_64_encoding.return_to_caller(at + sizeof distance);
+}
+
+}  // namespace
+
+void emit_block(std::byte* at, const std::byte* target, JumpStyle style, bool last) {
+  const bool stalled = style == JumpStyle::stalled;
+  // As many instructions as the block has room for. A few more on a predicted block keep the predictor from
+  // running far enough ahead to hide a TLB miss.
+  at = std::fill_n(at, stalled ? 40 : 5, std::byte{0x90});  // nop
+  const auto jump_bytes =
+      stalled ? stalled_jump_bytes : static_cast<std::uint8_t>(x86_64_encoding.direct_jump_bytes);
+  if (last) {
+    at = put(at, {0x48, 0xff, 0xcf,    // dec rdi
+                  0x74, jump_bytes});  // jz over the jump
+    x86_64_encoding.return_to_caller(at + jump_bytes);
+  }
+  (stalled ? stalled_jump : x86_64_encoding.direct_jump)(at, target);
+}
+
+void flush_lines(const std::byte* base, std::span<const std::size_t> offsets) {
+  for (const std::size_t offset : offsets) _mm_clflush(base + offset);
+  _mm_mfence();
+}
+
+CpuidRegisters read_cpuid(std::uint32_t leaf, std::uint32_t subleaf) {
+  std::array<std::uint32_t, 4> words{};
+  auto& [eax, ebx, ecx, edx] = words;
+  if (__get_cpuid_count(leaf, subleaf, &eax, &ebx, &ecx, &edx) == 0) return std::nullopt;
+  return words;
+}
+
+}  // namespace rib::probe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+#include "probe/search/observer.hpp"
+
+namespace rib::probe {
+
+struct CacheShape {
+  std::size_t ways = 0;
+  std::size_t way_bytes = 0;
+
+  [[nodiscard]] std::size_t bytes() const { return ways * way_bytes; }
+  auto operator<=>(const CacheShape&) const = default;
+};
+
+/// One attempt at the L1d (with loads) or the L1i (with stalled jumps). Places one way apart compete for one
+/// set, so as many fit as there are ways: as many at twice that distance, and twice as many at half of it.
+/// A walk that fills all ways then has to confirm the size.
+CacheShape find_first_level(Observer& observer, Walk::Kind kind);
+
+/// One attempt: overfills a set of the L1d, and moves every second place until it leaves that set.
+/// Prefetching a neighbouring line cannot relieve a conflict, so it does not inflate the answer.
+std::size_t find_line_bytes(Observer& observer, const CacheShape& l1d);
+
+}  // namespace rib::probe

@@ -1,0 +1,136 @@
+#include "probe/search/observer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace rib::probe {
+namespace {
+
+// Five hundred steps of a 25 MHz timer, yet short enough to fit between interrupts.
+constexpr double sample_ns = 20'000;
+// A second thread takes about half of the front end.
+constexpr double least_share_of_best_pace = 0.9;
+constexpr double most_canary_slowdown = 1.15;
+constexpr double most_frequency_drift = 0.015;
+
+std::size_t steps_for_sample(const Walk& walk, Trial& trial) {
+  const std::size_t length = walk.offsets.size();
+  const double step_ns = std::max(trial.ns_per_step(std::max<std::size_t>(length, 1024)), 0.1);
+  return length * static_cast<std::size_t>(std::ceil(sample_ns / step_ns / static_cast<double>(length)));
+}
+
+}  // namespace
+
+double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double position = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  return std::lerp(values.at(below), values[std::min(below + 1, values.size() - 1)],
+                   position - static_cast<double>(below));
+}
+
+Observer::Observer(Machine& machine, double budget_ns, std::uint64_t seed)
+    : machine_(machine), start_ns_(machine.now_ns()), budget_ns_(budget_ns), random_(seed) {
+  // Lets the clock rise from idle, and shows the pace to expect.
+  while (elapsed_ns() < 20e6) check();
+}
+
+void Observer::set_canary(Walk walk, double hit_cycles) {
+  canary_.reset();
+  canary_walk_ = std::move(walk);
+  canary_ = machine_.prepare(canary_walk_);
+  canary_limit_cycles_ = most_canary_slowdown * hit_cycles;
+}
+
+void Observer::check() {
+  const Pace pace = machine_.pace();
+  // An interrupt can make one pace look fast, so the best is one that held for several checks in a row.
+  recent_nops_[checks_ % recent_nops_.size()] = pace.nops_per_cycle;
+  best_nops_ = std::max(best_nops_, std::ranges::min(recent_nops_));
+  const bool quiet = pace.nops_per_cycle >= least_share_of_best_pace * best_nops_ &&
+                     (!canary_ || canary_->ns_per_step(2048) <= canary_limit_cycles_ * pace.cycle_ns);
+  if (checks_ % 16 == 0) cycles_ns_.push_back(pace.cycle_ns);
+  ++checks_;
+  quiet_checks_ += quiet ? 1 : 0;
+  last_ = {machine_.now_ns(), pace.cycle_ns, quiet};
+}
+
+double Observer::wait_for_quiet() {
+  require_time();
+  while (!last_.quiet || machine_.now_ns() - last_.at_ns > sample_ns) {
+    require_time();
+    check();
+  }
+  return last_.cycle_ns;
+}
+
+bool Observer::stayed_quiet(double cycle_before_ns) {
+  check();
+  if (!last_.quiet || std::abs(last_.cycle_ns / cycle_before_ns - 1) > most_frequency_drift) return false;
+  if (trusted_nops_ == 0) trusted_nops_ = best_nops_;
+  if (trusted_nops_ < least_share_of_best_pace * best_nops_) throw FalseCalm();
+  return true;
+}
+
+void Observer::forget() {
+  trusted_nops_ = 0;
+  canary_.reset();
+  records_.clear();
+}
+
+std::vector<double> Observer::cycles(std::span<const Walk> walks, std::size_t windows) {
+  struct Entry {
+    std::unique_ptr<Trial> trial;
+    std::size_t steps = 0;
+    std::vector<double> samples;
+  };
+  std::vector<Entry> entries(walks.size());
+  for (std::size_t i = 0; i < walks.size(); ++i) {
+    entries[i].trial = machine_.prepare(walks[i]);
+    entries[i].steps = steps_for_sample(walks[i], *entries[i].trial);
+  }
+  for (std::size_t window = 0; window < windows; ++window) {
+    for (Entry& entry : entries) {
+      entry.samples.push_back(quietly([&] { return entry.trial->ns_per_step(entry.steps); }));
+    }
+  }
+  std::vector<double> medians;
+  medians.reserve(entries.size());
+  for (Entry& entry : entries) medians.push_back(median(std::move(entry.samples)));
+  return medians;
+}
+
+double Observer::hasty_cycles(const Walk& walk) {
+  const auto trial = machine_.prepare(walk);
+  const std::size_t steps = steps_for_sample(walk, *trial);
+  return std::min({trial->ns_per_step(steps), trial->ns_per_step(steps), trial->ns_per_step(steps)}) /
+         std::min(machine_.pace().cycle_ns, machine_.pace().cycle_ns);
+}
+
+void Observer::require_time() {
+  if (elapsed_ns() > budget_ns_) throw OutOfTime();
+}
+
+double Observer::cycle_ns() const { return median(cycles_ns_); }
+
+double Observer::quiet_share() const {
+  return static_cast<double>(quiet_checks_) / static_cast<double>(checks_);
+}
+
+void Observer::record(std::string_view curve, std::size_t extent, double cycles) {
+  records_[curve][extent].push_back(cycles);
+}
+
+std::vector<Curve> Observer::curves() const {
+  std::vector<Curve> curves;
+  for (const auto& [name, samples] : records_) {
+    Curve& curve = curves.emplace_back();
+    curve.name = name;
+    for (const auto& [extent, cycles] : samples) {
+      curve.points.push_back({static_cast<double>(extent), median(cycles)});
+    }
+  }
+  return curves;
+}
+
+}  // namespace rib::probe

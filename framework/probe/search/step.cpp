@@ -1,0 +1,93 @@
+#include "probe/search/step.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+namespace rib::probe {
+namespace {
+
+constexpr std::size_t scan_windows = 3;
+constexpr std::size_t proof_windows = 9;
+// From one capacity to the next: worth a closer look.
+constexpr double suspicious_ratio = 1.03;
+// Half as far again: too much for an accident of placement.
+constexpr double step_ratio = 1.12;
+
+enum class Verdict { no_step, blurred, sharp };
+
+double scan(Observer& observer, const Family& family, std::size_t count) {
+  const double cycles = observer.cycles(family.walk(count), scan_windows);
+  if (!family.curve.empty()) observer.record(family.curve, count, cycles);
+  return cycles;
+}
+
+Verdict examine(Observer& observer, const Family& family, std::size_t count) {
+  // One entry more is enough to overflow a small structure measurably; a large one needs a share.
+  const std::size_t nudge = std::max<std::size_t>(count / 64, 1);
+  const std::size_t next_count = next_capacity(count);
+  const std::size_t far_count = std::clamp(count + count / 2, next_count, family.most);
+  enum Place : std::size_t { before, at, after, further, next, far, control_at, control_next };
+  const std::array counts = {count - nudge, count, count + nudge, count + 2 * nudge, next_count, far_count};
+  std::vector<Walk> walks;
+  walks.reserve(counts.size() + 2);
+  for (const std::size_t each : counts) walks.push_back(family.walk(each));
+  if (family.control) {
+    walks.push_back(family.control(count));
+    walks.push_back(family.control(next_count));
+  }
+  const std::vector<double> cycles = observer.cycles(walks, proof_windows);
+  for (std::size_t i = 0; i < counts.size() && !family.curve.empty(); ++i) {
+    observer.record(family.curve, counts[i], cycles[i]);
+  }
+
+  if (cycles[next] < suspicious_ratio * cycles[at] || cycles[far] < step_ratio * cycles[at]) {
+    return Verdict::no_step;
+  }
+  if (family.control && cycles[control_next] - cycles[control_at] > (cycles[next] - cycles[at]) / 2) {
+    return Verdict::no_step;
+  }
+  // A neighbour makes a structure that is just full miss a little. That is the foot of a step, not its edge.
+  // From a true edge the time climbs most steeply at once, under any replacement policy.
+  const double rise = cycles[after] - cycles[at];
+  const double least_rise =
+      (cycles[far] - cycles[at]) * static_cast<double>(nudge) / static_cast<double>(far_count - count);
+  const bool only_foot = rise < least_rise || cycles[further] - cycles[after] > 3 * rise;
+  return is_corner(cycles[before], cycles[at], cycles[after]) && !only_foot ? Verdict::sharp
+                                                                            : Verdict::blurred;
+}
+
+}  // namespace
+
+std::size_t next_capacity(std::size_t count) {
+  const std::size_t spacing = std::max<std::size_t>(std::bit_floor(count) / 8, 1);
+  return (count / spacing + 1) * spacing;
+}
+
+bool is_corner(double before_cycles, double at_cycles, double after_cycles) {
+  const double rise = after_cycles - at_cycles;
+  return rise > 0.01 * at_cycles && rise > 4 * std::abs(at_cycles - before_cycles);
+}
+
+std::size_t find_step(Observer& observer, const Family& family) {
+  std::size_t count = next_capacity(family.least - 1);
+  double cycles = scan(observer, family, count);
+  for (std::size_t next = next_capacity(count); next <= family.most; next = next_capacity(count)) {
+    const double next_cycles = scan(observer, family, next);
+    if (next_cycles > suspicious_ratio * cycles) {
+      const Verdict verdict = examine(observer, family, count);
+      if (verdict == Verdict::sharp) return count;
+      if (verdict == Verdict::blurred) {
+        throw Inconclusive(fmt::format("the step near {} {} is not sharp", count, family.places));
+      }
+    }
+    count = next;
+    cycles = next_cycles;
+  }
+  throw Inconclusive(fmt::format("the time has no step up to {} {}", count, family.places));
+}
+
+}  // namespace rib::probe

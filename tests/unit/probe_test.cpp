@@ -1,0 +1,332 @@
+#include <cmath>
+#include <map>
+#include <rib/declaration.hpp>
+
+#include "base/errors.hpp"
+#include "base/units.hpp"
+#include "platform/mapping.hpp"
+#include "probe/costs.hpp"
+#include "probe/declared.hpp"
+#include "probe/document.hpp"
+#include "probe/hardware.hpp"
+#include "probe/search/ballot.hpp"
+#include "probe/search/detect.hpp"
+#include "probe/search/step.hpp"
+#include "report/probe_report.hpp"
+#include "tests/simulator/simulated_machine.hpp"
+#include "tests/support/catch.hpp"
+
+namespace rib::test {
+namespace {
+
+using probe::Finding;
+using probe::Result;
+
+Design small_server() {
+  return {.l1d = {32 * KiB / 64, 8, 4},
+          .l1i = {32 * KiB / 64, 8, 2},
+          .l2 = {256 * KiB / 64, 4, 12},
+          .l3 = {3 * MiB / 64, 12, 45},
+          .dtlb1 = {64, 4, 9},
+          .dtlb2 = {1536, 12, 26},
+          .itlb1 = {128, 8, 7}};
+}
+
+/// Fewer ways in the L2 than in the L1d, and steps in the front end that are neither the L1i's nor the
+/// ITLB's.
+Design odd_sizes() {
+  return {.l1d = {48 * KiB / 64, 12, 5},
+          .l1i = {32 * KiB / 64, 8, 2},
+          .l2 = {1280 * KiB / 64, 10, 15},
+          .l3 = {6 * MiB / 64, 12, 70},
+          .dtlb1 = {96, 6, 7},
+          .dtlb2 = {3072, 12, 30},
+          .itlb1 = {72, 72, 7},
+          .fast_branches = 16,
+          .decoded_blocks = 2};
+}
+
+/// Pages larger than a way of the L1d, long lines, no L3, and a 25 MHz timer.
+Design large_pages() {
+  return {.page_bytes = 16 * KiB,
+          .line_bytes = 128,
+          .l1d = {64 * KiB / 128, 8, 3},
+          .l1i = {96 * KiB / 128, 6, 2},
+          .l2 = {2 * MiB / 128, 16, 16},
+          .dtlb1 = {160, 160, 6},
+          .dtlb2 = {1280, 5, 20},
+          .itlb1 = {48, 48, 6},
+          .timer_step_ns = 40};
+}
+
+/// Ways larger than a page, TLBs that evict at random, and a 25 MHz timer.
+Design large_ways() {
+  return {.l1d = {64 * KiB / 64, 4, 4},
+          .l1i = {48 * KiB / 64, 3, 2},
+          .l2 = {768 * KiB / 64, 8, 11},  // 24 colours
+          .l3 = {4 * MiB / 64, 16, 60},
+          .dtlb1 = {44, 44, 5},
+          .dtlb2 = {1024, 4, 20},
+          .itlb1 = {32, 32, 5},
+          .random_replacement = true,
+          .timer_step_ns = 40};
+}
+
+std::map<std::string, std::size_t> geometry_of(const Design& design) {
+  const std::size_t line = design.line_bytes;
+  return {{"line_size", line},
+          {"l1d_size", design.l1d.entries * line},
+          {"l1d_ways", design.l1d.ways},
+          {"l1i_size", design.l1i.entries * line},
+          {"l1i_ways", design.l1i.ways},
+          {"l2_size", design.l2.entries * line},
+          {"l2_ways", design.l2.ways},
+          {"dtlb1_entries", design.dtlb1.entries},
+          {"dtlb2_entries", design.dtlb2.entries},
+          {"itlb1_entries", design.itlb1.entries}};
+}
+
+Result detect(const Design& design, std::uint64_t seed, double budget_ns = probe::default_budget_ns) {
+  SimulatedMachine machine(design, seed);
+  probe::Observer observer(machine, budget_ns, seed);
+  return probe::detect(observer);
+}
+
+/// Checks that each value is right or has a reason for its absence, and returns the absent ones.
+std::vector<std::string> check_geometry(const Design& design, const Result& result) {
+  std::vector<std::string> undetermined;
+  for (const auto& [quantity, truth] : geometry_of(design)) {
+    const Finding& finding = *result.find(quantity);
+    CAPTURE(quantity);
+    CHECK(finding.reason.empty() == finding.measured.has_value());
+    if (finding.measured) {
+      CHECK(*finding.measured == static_cast<double>(truth));
+    } else {
+      undetermined.push_back(quantity + ": " + finding.reason);
+    }
+  }
+  return undetermined;
+}
+
+void check_cycles(const Result& result, const std::string& quantity, double truth, double tolerance = 0.03) {
+  const Finding& finding = *result.find(quantity);
+  CAPTURE(quantity, finding.reason);
+  CHECK(finding.cycles.value_or(0) == Approx(truth).epsilon(tolerance));
+  CHECK(finding.measured.value_or(0) == Approx(finding.cycles.value_or(0) / result.core_ghz));
+}
+
+void check_everything(const Design& design, const Result& result) {
+  CHECK(check_geometry(design, result) == std::vector<std::string>{});
+  check_cycles(result, "l1d_latency", design.l1d.cycles);
+  check_cycles(result, "l2_latency", design.l2.cycles);
+  check_cycles(result, "memory_latency", design.memory_cycles);
+  // A TLB that evicts at random still hits now and then.
+  const double tlb_tolerance = design.random_replacement ? 0.1 : 0.03;
+  check_cycles(result, "dtlb1_miss", design.dtlb1.cycles, tlb_tolerance);
+  check_cycles(result, "dtlb2_miss", design.dtlb2.cycles, tlb_tolerance);
+  const Finding& usable = *result.find("l3_usable");
+  if (design.l3.entries == 0) {
+    CHECK_THAT(usable.reason, Says("no L3"));
+    CHECK_THAT(result.find("l3_latency")->reason, Says("no L3"));
+    return;
+  }
+  check_cycles(result, "l3_latency", design.l3.cycles, 0.06);
+  const auto l3_bytes = static_cast<double>(design.l3.entries * design.line_bytes);
+  CHECK(usable.low.value() <= l3_bytes);
+  CHECK(usable.high.value() >= l3_bytes);
+  CHECK(usable.high.value() <= 3 * usable.low.value());
+}
+
+TEST_CASE("the probe finds every quantity of machines that we do not have") {
+  const int index = GENERATE(0, 1, 2, 3);
+  CAPTURE(index);
+  const Design design =
+      std::array{small_server, odd_sizes, large_pages, large_ways}[static_cast<std::size_t>(index)]();
+  const Result result = detect(design, 1);
+  check_everything(design, result);
+  CHECK(result.curves.size() == 5);
+}
+
+TEST_CASE("the probe waits for the pauses of a busy neighbour") {
+  Design design = small_server();
+  design.neighbour.busy_share = 0.7;
+  const Result result = detect(design, GENERATE(1U, 2U));
+  check_everything(design, result);
+  CHECK(result.quiet_share < 0.5);
+}
+
+TEST_CASE("a neighbour that never pauses leaves values undetermined, and none wrong") {
+  Design design = small_server();
+  // Fully associative, the neighbour's 8 pages would leave a plausible 56.
+  design.dtlb1.ways = GENERATE(4U, 64U);
+  design.neighbour = {.busy_share = 1, .accesses_a_cycle = GENERATE(0.003, 0.1)};
+  const Result result = detect(design, 1, 0.5e9);
+  CHECK_FALSE(check_geometry(design, result).empty());
+
+  CHECK(result.duration_ns < 1e9);  // the curves are completed after the budget
+}
+
+TEST_CASE("heavy noise gives no wrong value") {
+  Design design = small_server();
+  design.jitter = GENERATE(0.01, 0.03);
+  design.interrupts_a_ns = 2e-5;
+  design.neighbour = {.busy_share = 0.3, .spell_ns = 50e3};  // shorter than a window
+  const std::vector<std::string> undetermined = check_geometry(design, detect(design, 1, 3e9));
+  // At 3% the noise is larger than some of the steps, and giving up is right.
+  if (design.jitter < 0.02) CHECK(undetermined.size() < geometry_of(design).size());
+}
+
+TEST_CASE("a short budget ends the probe, and the reason names the remedy") {
+  const Result result = detect(small_server(), 1, 25e6);
+  CHECK_THAT(result.find("l1d_size")->reason, Says("--budget"));
+  CHECK(result.find("l2_latency")->reason == "needs l1d_size");
+  CHECK_FALSE(result.curves.empty());
+}
+
+TEST_CASE("what the system refuses costs only the quantities that need it") {
+  Design design = small_server();
+  design.memory_bytes = 1 * MiB;
+  design.forbids_code = true;
+  const Result result = detect(design, 1);
+  CHECK(check_geometry(design, result).size() == 5);
+  for (const char* quantity : {"l2_size", "l3_usable"})
+    CHECK_THAT(result.find(quantity)->reason, Says("memory"));
+  for (const char* quantity : {"l1i_ways", "itlb1_entries"}) {
+    CHECK_THAT(result.find(quantity)->reason, Says("generated code"));
+  }
+  check_cycles(result, "l2_latency", design.l2.cycles);
+  CHECK(result.duration_ns < 2e9);
+}
+
+TEST_CASE("costs are measured at the sizes found, and one that fails leaves the others") {
+  SimulatedMachine machine(large_pages(), 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  Result result = probe::detect(observer);
+  std::vector<std::uint64_t> streamed;
+  probe::add_costs(result, observer, [&](const probe::CostSource& source) -> std::function<double()> {
+    if (source.workload == "core-to-core") throw std::runtime_error("one core");
+    if (source.workload == "stream")
+      streamed.push_back(std::get<std::uint64_t>(source.parameters.at("size")));
+    return [ns = source.figure == "switch_ns" ? -1.0 : 4.0] { return ns; };
+  });
+  CHECK(streamed == std::vector{32 * KiB, 32 * KiB, 1 * MiB, 1 * MiB, 256 * MiB, 256 * MiB});
+  CHECK(result.find("l2_write_bandwidth")->measured == 0.25);
+  CHECK(result.find("l3_read_bandwidth")->reason == "needs l3_usable");
+  CHECK(result.find("memory_parallelism")->measured == *result.find("memory_latency")->measured / 4);
+  CHECK(result.find("core_to_core")->reason == "one core");
+  CHECK(result.find("system_call")->cycles == 4 * result.core_ghz);
+  CHECK_FALSE(result.find("context_switch")->measured);
+}
+
+TEST_CASE("a stored probe is drawn with the steps that were found, and no others") {
+  Design design = small_server();
+  design.forbids_code = true;
+  const Result result = detect(design, 1);
+  const ProbeRecord record{.document = probe::to_document(result)};
+  std::vector<std::string> marks;
+  for (const Chart& chart : probe_charts(record)) {
+    for (const Chart::Mark& mark : chart.marks) marks.push_back(chart.name + " " + mark.label);
+  }
+  CHECK(marks == std::vector<std::string>{
+                     "probe-size L1d 32 KiB", "probe-size L2 256 KiB",
+                     "probe-size usable L3 " + format_bytes(result.find("l3_usable")->measured.value()),
+                     "probe-pages DTLB 1: 64", "probe-pages DTLB 2: 1536"});
+  CHECK(probe_table(record).rows.at(1).at(1) == Cell("32 KiB"));
+}
+
+TEST_CASE("capacities are not only powers of two") {
+  std::vector<std::size_t> capacities = {1};
+  while (capacities.back() < 4096) capacities.push_back(probe::next_capacity(capacities.back()));
+  for (const std::size_t count : {3U, 10U, 12U, 20U, 44U, 72U, 96U, 160U, 1280U, 1536U, 3072U}) {
+    CHECK(std::ranges::count(capacities, count) == 1);
+  }
+  CHECK(std::ranges::count(capacities, 63) == 0);
+}
+
+TEST_CASE("one dissenting vote takes three more to outweigh") {
+  probe::Ballot<int> ballot(2);
+  for (const int answer : {8, 7, 8, 8, 8}) CHECK_THROWS_AS(ballot.cast(answer), probe::Inconclusive);
+  CHECK(ballot.cast(8) == 8);
+}
+
+TEST_CASE("declared TLBs are read from each vendor's leaves") {
+  using Leaves = std::map<std::pair<std::uint32_t, std::uint32_t>, std::array<std::uint32_t, 4>>;
+  const auto read = [](const Leaves& leaves) {
+    return probe::declared_tlbs([&](std::uint32_t leaf, std::uint32_t subleaf) {
+      return leaves.contains({leaf, subleaf}) ? probe::CpuidRegisters(leaves.at({leaf, subleaf}))
+                                              : std::nullopt;
+    });
+  };
+  CHECK(read({}) == probe::DeclaredTlbs{});
+  CHECK(read({{{0x80000005, 0}, {0, 0xff48ff40}}, {{0x80000006, 0}, {0, 0x6c004200}}}) ==
+        probe::DeclaredTlbs{72, 3072, 64});
+  CHECK(read({{{0x80000005, 0}, {0, 0xff60ff40}},
+              {{0x80000006, 0}, {0, 0x60804040}},
+              {{0x80000021, 0}, {1 << 14}}}) == probe::DeclaredTlbs{96, 4096, 64});
+  CHECK(read({{{0x80000005, 0}, {}},
+              {{0x80000006, 0}, {}},
+              {{0x18, 0}, {5, 0x00080001, 32, 0x22}},
+              {{0x18, 1}, {0, 0x0010000f, 1, 0x25}},  // for stores
+              {{0x18, 2}, {0, 0x00060001, 16, 0x24}},
+              {{0x18, 3}, {0, 0x00040006, 8, 0x24}},  // for huge pages
+              {{0x18, 4}, {0, 0x00080007, 128, 0x43}},
+              {{0x18, 5}, {0, 0x00080009, 128, 0x43}}}) == probe::DeclaredTlbs{96, 2048, 256});
+  CHECK(read({{{2, 0}, {0x76036301, 0x00f0b6ff, 0x800000b5, 0x00c30000}}}) ==
+        probe::DeclaredTlbs{64, 1536, 128});
+}
+
+TEST_CASE("declared values stand beside the measured ones, and contradictions are named") {
+  Result result{.findings = {{"line_size", "bytes", 64},
+                             {"l2_ways", "ways", 8},
+                             {"l2_size", "bytes", {}, {}, {}, {}, {}, "why"},
+                             {"l3_usable", "bytes", 4 * MiB, 3 * MiB, 6 * MiB},
+                             {"l1d_ways", "ways", 8}}};
+  const std::vector<Cache> caches = {{"L1d", 32 * KiB, 0, 64}, {"L2", 512 * KiB, 16, 64}, {"L3", 32 * MiB}};
+  probe::add_declared(result, caches, {});
+  CHECK(result.findings[0] == Finding{"line_size", "bytes", 64, {}, {}, {}, 64});
+  CHECK(result.findings[1] ==
+        Finding{"l2_ways", "ways", 8, {}, {}, {}, 16, "differs from the declared value"});
+  CHECK(result.findings[2] == Finding{"l2_size", "bytes", {}, {}, {}, {}, 512 * KiB, "why"});
+  CHECK(result.findings[3].reason.empty());
+  CHECK_FALSE(result.findings[4].declared);
+}
+
+TEST_CASE("a probe survives its document") {
+  const Result result{
+      {{"l2_latency", "ns", 4.1, 4, 4.25, 12.3}, {"l2_size", "bytes", {}, {}, {}, {}, 524288, "\"why\""}},
+      {{"data_size", {{4096, 4.01}, {8192, 4}}}},
+      1.5e9,
+      0.75,
+      3.1};
+  CHECK(probe::from_document(probe::to_document(result)) == result);
+  CHECK_THROWS_AS(probe::from_document("{}"), InputError);
+  CHECK_THROWS_WITH(probe::from_document(R"({"format": 2})"), Says("newer"));
+}
+
+TEST_CASE("aliased pages share their frames in runs") {
+  const Mapping pages = Mapping::aliased(5, 3);
+  pages.data()[7] = std::byte{1};
+  pages.data()[4 * page_bytes() + 7] = std::byte{2};
+  std::vector<int> seen;
+  for (std::size_t page = 0; page < 5; ++page)
+    seen.push_back(std::to_integer<int>(pages.data()[page * page_bytes() + 7]));
+  CHECK(seen == std::vector{1, 1, 1, 2, 2});
+}
+
+TEST_CASE("the hardware runs every kind of walk, and keeps to its memory") {
+  using Kind = probe::Walk::Kind;
+  probe::Hardware hardware(1 * MiB);
+  const std::size_t page = hardware.page_bytes();
+  // Blocks that touch: one that overran its room would wreck the next, and trap.
+  for (const Kind kind : {Kind::loads, Kind::aliased_loads, Kind::jumps, Kind::stalled_jumps}) {
+    const probe::Walk walk{kind, {128, 2 * page + 192, 64, 0}, 64};
+    CHECK(std::isfinite(hardware.prepare(walk)->ns_per_step(100)));
+  }
+  const std::vector<std::size_t> offsets = {128, 1024};
+  const std::vector<std::size_t> pages = {1, 2};
+  CHECK(hardware.ns_per_load({offsets, pages, 64, true, true}) > 0);
+  CHECK_THROWS_WITH(hardware.reserve(2 * MiB), Says("only 1 MiB can be spared"));
+}
+
+}  // namespace
+}  // namespace rib::test
