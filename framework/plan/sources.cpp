@@ -40,10 +40,9 @@ std::vector<Source> read_folder(const fs::path& folder) {
 std::vector<Source> find_source(const std::string& name) {
   const std::vector<Source> shipped = shipped_sources();
   const auto match = std::ranges::find(shipped, lower_case(name), &Source::name);
-  // A folder that shares a shipped name is more likely to hold that experiment's plots than experiments.
-  if (fs::is_directory(name)) return match != shipped.end() ? std::vector{*match} : read_folder(name);
+  if (match != shipped.end()) return {*match};  // a file or folder of that name is written ./name
+  if (fs::is_directory(name)) return read_folder(name);
   if (fs::exists(name)) return {read_source(name)};
-  if (match != shipped.end()) return {*match};
   if (lower_case(name) == "all") return shipped_sources();
   std::vector<std::string> names(shipped.size());
   std::ranges::transform(shipped, names.begin(), &Source::name);

@@ -30,7 +30,7 @@ std::string tick_list(const std::vector<Tick>& ticks) {
   entries.reserve(ticks.size());
   // In a tick's label, % begins a format.
   for (const Tick& tick : ticks)
-    entries.push_back(label(replace_all(tick.label, "%", "\uff05"), 24) + " " + number(tick.position));
+    entries.push_back(label(replace_all(tick.label, "%", "%%"), 24) + " " + number(tick.position));
   return "(" + join(entries, ", ") + ")";
 }
 
@@ -144,7 +144,8 @@ std::string file_stem(std::string_view name) {
 std::string gnuplot_string(std::string_view text) {
   // Backquotes run commands even inside quotes, so all but the plainest bytes are written in octal.
   std::string quoted = "\"";
-  for (const char letter : replace_all(one_line(text), "\\", "\uff3c")) {
+  // The SVG terminal copies "&#x" unescaped, so a zero-width space breaks it up.
+  for (const char letter : replace_all(one_line(text), "&#", "&\u200b#")) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool plain =
         std::isalnum(byte) != 0 || std::string_view(" .,:=()-_").find(letter) != std::string_view::npos;
