@@ -1,6 +1,7 @@
 rib_library(cli
   SOURCES
     arguments.cpp
+    compare.cpp
     dry_run.cpp
     export.cpp
     list.cpp
@@ -9,7 +10,9 @@ rib_library(cli
     planning.cpp
     plot.cpp
     probe.cpp
+    report.cpp
     run.cpp
+    submit.cpp
     summary.cpp
   USES sdk base platform plan store analysis run probe report
   LIBRARIES Boost::program_options)

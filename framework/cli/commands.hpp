@@ -7,12 +7,15 @@
 
 namespace rib {
 
+Command compare_command();
 Command export_command();
 Command list_command();
 Command merge_command();
 Command plot_command();
 Command probe_command();
+Command report_command();
 Command run_command();
+Command submit_command();
 Command summary_command();
 
 /// Tables on standard output, and what their flags mean on standard error.

@@ -20,7 +20,10 @@ std::vector<Command> all_commands() {
       plot_command(),     //
       export_command(),   //
       list_command(),     //
+      report_command(),   //
+      compare_command(),  //
       merge_command(),    //
+      submit_command(),   //
   };
 }
 

@@ -1,4 +1,14 @@
 rib_library(report
-  SOURCES experiment_charts.cpp export.cpp gnuplot.cpp probe_report.cpp scale.cpp summary_table.cpp table.cpp
+  SOURCES
+    compare_table.cpp
+    experiment_charts.cpp
+    export.cpp
+    gnuplot.cpp
+    html.cpp
+    page.cpp
+    probe_report.cpp
+    scale.cpp
+    summary_table.cpp
+    table.cpp
   USES base store analysis probe)
-rib_embed(rib_report report_templates ${PROJECT_SOURCE_DIR}/plots/chart.gp)
+rib_embed(rib_report report_templates ${PROJECT_SOURCE_DIR}/plots/chart.gp ${CMAKE_CURRENT_SOURCE_DIR}/page.css)

@@ -1,0 +1,43 @@
+#include <fcntl.h>
+
+#include <iostream>
+
+#include "base/files.hpp"
+#include "cli/commands.hpp"
+#include "report/page.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+
+int run(const Arguments& arguments) {
+  const fs::path path = arguments.operands()[0];
+  const Store store = Store::open(path);
+  const fs::path output = arguments.text("output").value_or(fs::path(path).replace_extension(".html"));
+  require_writable_file(output);
+  if (fs::is_regular_file(output) && FileDescriptor::open(output, O_RDONLY).read_up_to(6) == "SQLite") {
+    throw InputError(output.native() +
+                     " is a store, and the page would replace it; name another file with -o");
+  }
+  const Page page = make_page(store, "RIB report: " + path.filename().native());
+  write_file(output, page.html);
+  if (!page.missing_pictures.empty())
+    std::cerr << "rib: warning: the page has no pictures: " << page.missing_pictures << '\n';
+  std::cerr << "Wrote " << output.native() << '\n';
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "STORE [-o FILE.html]",
+          "Write one self-contained page, with the findings first",
+          {{"output,o", "FILE", "the page (default: beside the store)"}},
+          1,
+          1,
+          run};
+}
+
+}  // namespace rib

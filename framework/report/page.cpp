@@ -1,0 +1,243 @@
+#include "report/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "analysis/findings.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "report/experiment_charts.hpp"
+#include "report/gnuplot.hpp"
+#include "report/html.hpp"
+#include "report/probe_report.hpp"
+#include "report/summary_table.hpp"
+#include "report/templates.hpp"
+
+namespace rib {
+namespace {
+
+using Unit = Column::Unit;
+using Rank = Finding::Rank;
+
+constexpr std::size_t most_open_rows = 30;
+constexpr std::size_t most_rows = 2000;
+constexpr std::size_t most_open_pictures = 3;
+
+struct Heading {
+  std::string_view css_class;
+  std::string_view text;
+};
+/// In the order of Finding::Rank.
+constexpr std::array<Heading, 5> rank_headings = {{{"large", "Slowdown over 10%"},
+                                                   {"measurable", "Measurable"},
+                                                   {"negligible", "Negligible"},
+                                                   {"unclear", "Unclear: needs more runs"},
+                                                   {"plain", "No slowdown to report"}}};
+
+std::string entry(std::string_view term, const std::string& html) {
+  return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", term, html);
+}
+
+std::string folded(const std::string& label, const std::string& html, bool open = false) {
+  return fmt::format("<details{}>{}{}</details>\n", open ? " open" : "", html_element("summary", label),
+                     html);
+}
+
+/// "3 rows failed: reason", for each reason.
+std::vector<std::string> gaps_of(const ExperimentSummary& summary) {
+  std::map<std::pair<std::string, std::string>, std::size_t> counts;
+  for (const PointSummary& row : summary.rows) {
+    if (row.status != status::ok) ++counts[{row.status, row.reason}];
+  }
+  std::vector<std::string> gaps;
+  gaps.reserve(counts.size());
+  for (const auto& [cause, rows] : counts)
+    gaps.push_back(fmt::format("{} {}: {}", counted(rows, "row"), cause.first, cause.second));
+  return gaps;
+}
+
+std::string headline_of(const Finding& finding) {
+  if (finding.row == nullptr) {
+    const auto measured =
+        std::ranges::count_if(finding.summary->rows, [](const PointSummary& row) { return row.ns.known(); });
+    return measured == 0 ? "nothing was measured"
+                         : counted(static_cast<std::size_t>(measured), "time") + " without a baseline";
+  }
+  const PointSummary& row = *finding.row;
+  std::string text =
+      fmt::format("up to {} times the baseline ({})", format_cell(row.slowdown.value, Unit::ratio),
+                  row.slowdown.has_interval() ? format_interval(row.slowdown, Unit::ratio) : "no interval");
+  if (row.idle_slowdown.value > 1.1)
+    text += "; waiting as long gives " + format_cell(row.idle_slowdown.value, Unit::ratio);
+  return text;
+}
+
+std::string details_of(const Finding& finding) {
+  const ExperimentSummary& summary = *finding.summary;
+  std::vector<std::string> parts = {summary.experiment.purpose};
+  if (const PointSummary* row = finding.row) {
+    const std::string where = describe_values(summary.experiment, *row, distinguishing_parameters(summary));
+    if (!where.empty()) parts.push_back(fmt::format("At {}.", where));
+    if (row->phase != "main") parts.push_back(fmt::format("Phase {}.", row->phase));
+    if (!row->flags.empty()) parts.push_back(fmt::format("Flagged: {}.", join(row->flags, ", ")));
+  }
+  for (const std::string_view state : {status::failed, status::skipped}) {
+    const auto rows =
+        static_cast<std::size_t>(std::ranges::count(summary.rows, state, &PointSummary::status));
+    if (rows > 0) parts.push_back(fmt::format("{} {}.", counted(rows, "row"), state));
+  }
+  return join(parts, " ");
+}
+
+class PageMaker {
+ public:
+  explicit PageMaker(const Store& store)
+      : summaries_(summarise(store)), probes_(latest_probes(store.probes())) {}
+
+  Page make(const std::string& title) {
+    std::string body = html_element("h1", title) + findings() + machines();
+    for (const ExperimentSummary& summary : summaries_) body += experiment(summary);
+    return {fmt::format(
+                "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
+                "style-src 'unsafe-inline'\">\n{}<style>\n{}</style></head><body>\n{}</body></html>\n",
+                html_element("title", title), embedded_text(report_templates(), "page.css"), body),
+            missing_pictures_};
+  }
+
+ private:
+  /// With the machine and variant only where they are needed to tell it from another.
+  [[nodiscard]] std::string name_of(const ExperimentRecord& experiment) const {
+    const auto namesakes = std::ranges::count_if(
+        summaries_, [&](const ExperimentSummary& other) { return other.experiment.name == experiment.name; });
+    return namesakes > 1 ? title_of(experiment) : experiment.name;
+  }
+
+  [[nodiscard]] std::string findings() const {
+    if (summaries_.empty()) return "";
+    std::map<Rank, std::string> items;
+    for (const Finding& finding : rank_findings(summaries_)) {
+      const ExperimentRecord& experiment = finding.summary->experiment;
+      items[finding.rank] += fmt::format("<li><a href=\"#experiment-{}\">{}</a>: {}{}</li>\n", experiment.id,
+                                         escape_html(name_of(experiment)), escape_html(headline_of(finding)),
+                                         html_element("small", details_of(finding)));
+    }
+    std::string html =
+        "<h2>Findings</h2>\n<p><small>Each experiment is ranked by its worst point. Intervals are 95%, from "
+        "the "
+        "spread between processes.</small></p>\n";
+    for (const auto& [rank, list] : items) {
+      const Heading& heading = rank_headings.at(static_cast<std::size_t>(rank));
+      html += fmt::format("<h3>{}</h3>\n<ul class=\"findings {}\">\n{}</ul>\n", heading.text,
+                          heading.css_class, list);
+    }
+    return html;
+  }
+
+  std::string machines() {
+    std::map<std::string, std::pair<MachineRecord, WorkerRecord>> latest;
+    for (const ProbeRecord& probe : probes_) latest[probe.machine.name].first = probe.machine;
+    for (const ExperimentSummary& summary : summaries_) {
+      auto& [machine, worker] = latest[summary.experiment.machine.name];
+      machine = summary.experiment.machine;
+      if (summary.last_worker.started >= worker.started) worker = summary.last_worker;
+    }
+    std::string html;
+    for (const auto& [name, records] : latest) html += machine(records.first, records.second);
+    return html;
+  }
+
+  std::string machine(const MachineRecord& record, const WorkerRecord& worker) {
+    std::string facts = entry(
+        "Processor",
+        escape_html(fmt::format("{} {} ({}), {} pages", record.cpu_model, record.core_type,
+                                record.architecture, format_bytes(static_cast<double>(record.page_bytes)))));
+    std::vector<std::string> caches;
+    caches.reserve(record.caches.size());
+    for (const MachineRecord::Cache& cache : record.caches) {
+      caches.push_back(
+          fmt::format("{} {}{}, used by CPU {}", cache.name, format_bytes(static_cast<double>(cache.bytes)),
+                      cache.ways > 0 ? fmt::format(", {} ways", cache.ways) : "", cache.shared_by));
+    }
+    facts += entry("Caches", caches.empty() ? "unknown: the machine declares none" : html_list(caches));
+    if (!worker.started.empty()) {
+      facts += entry("Timer", fmt::format("steps by {}; an empty region takes {}",
+                                          format_ns(worker.step_ticks / worker.ticks_per_ns),
+                                          format_ns(worker.floor_ticks / worker.ticks_per_ns)));
+      facts += entry("Last run", escape_html(fmt::format("{} on CPU {}; Linux {}, huge pages {}; RIB {}",
+                                                         worker.started, worker.cpu, worker.kernel,
+                                                         worker.huge_page_policy, worker.release)));
+    }
+    return html_element("h2", "Machine " + record.name) + "<dl>\n" + facts + "</dl>\n" + probe(record);
+  }
+
+  std::string probe(const MachineRecord& record) {
+    const auto found = std::ranges::find_if(
+        probes_, [&](const ProbeRecord& one) { return one.machine.name == record.name; });
+    if (found == probes_.end())
+      return html_element("small", "To add its measured geometry, run rib probe -o STORE.");
+    const Table table = probe_table(*found);
+    return html_element("h3", "Probe of " + found->started) + html_table(table) +
+           folded("The curves behind it", pictures(probe_charts(*found)));
+  }
+
+  std::string pictures(std::span<const Chart> charts) {
+    std::string open;
+    std::string rest;
+    try {
+      for (std::size_t i = 0; i < charts.size() && missing_pictures_.empty(); ++i) {
+        (i < most_open_pictures ? open : rest) += html_picture(chart_svg(charts[i]), charts[i].title);
+      }
+    } catch (const std::runtime_error& error) {
+      missing_pictures_ = error.what();
+    }
+    if (!missing_pictures_.empty()) return html_element("p", "No pictures: " + missing_pictures_);
+    return rest.empty() ? open
+                        : open + folded(counted(charts.size() - most_open_pictures, "more picture"), rest);
+  }
+
+  std::string experiment(const ExperimentSummary& summary) {
+    const ExperimentRecord& record = summary.experiment;
+    Table table = readable_summary(summary);
+    std::vector<std::string> settings(table.caption.begin() + (record.purpose.empty() ? 1 : 2),
+                                      table.caption.end());
+    settings.push_back(fmt::format("each run: {} after {} of warm-up; seed {}",
+                                   counted(static_cast<std::size_t>(record.repeats), "repeat"), record.warmup,
+                                   record.seed));
+    std::string html = fmt::format("<h2 id=\"experiment-{}\">{}</h2>\n", record.id, escape_html(record.name));
+    html += html_element("small", fmt::format("{}, variant {}", record.machine.name, record.variant));
+    html +=
+        fmt::format("<dl>\n{}{}{}{}</dl>\n", entry("Purpose", escape_html(record.purpose)),
+                    entry("Parameters", html_list(settings)), entry("Expected", escape_html(record.expect)),
+                    entry("Published", escape_html(record.published)));
+    html += pictures(experiment_charts(summary));
+
+    std::vector<std::string> warnings = gaps_of(summary);
+    std::ranges::copy(flag_notes({&summary, 1}), std::back_inserter(warnings));
+    if (!warnings.empty()) html += "<div class=\"warnings\">" + html_list(warnings) + "</div>\n";
+
+    const std::size_t rows = table.rows.size();
+    table.rows.resize(std::min(rows, most_rows));
+    html += folded(rows > most_rows
+                       ? fmt::format("Table: the first {} of {} rows; rib summary has all", most_rows, rows)
+                       : "Table: " + counted(rows, "row"),
+                   html_table(table), rows <= most_open_rows);
+    std::string source = record.source;
+    for (const std::string& assignment : record.overrides) source += "\n# --set " + assignment;
+    return html + folded("Experiment file", html_element("pre", source));
+  }
+
+  std::vector<ExperimentSummary> summaries_;
+  std::vector<ProbeRecord> probes_;
+  std::string missing_pictures_;
+};
+
+}  // namespace
+
+Page make_page(const Store& store, const std::string& title) { return PageMaker(store).make(title); }
+
+}  // namespace rib

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "store/store.hpp"
+
+namespace rib {
+
+struct Page {
+  std::string html;
+  std::string missing_pictures;  ///< why the page has none; empty if it has them
+};
+
+/// One self-contained page about everything in a store. It has no script and fetches nothing.
+Page make_page(const Store& store, const std::string& title);
+
+}  // namespace rib

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace rib {
+
+/// Slurm's highest array index is 1000 unless a site raises it.
+inline constexpr std::uint64_t most_tasks = 1000;
+
+/// A job array in which task I runs `command` on shard I, into a store of its own.
+struct ArrayJob {
+  std::vector<std::string> command;  ///< `rib run` with its files and options
+  std::filesystem::path folder;      ///< where the command is run
+  std::filesystem::path parts;       ///< for the tasks' stores and logs
+  std::uint64_t tasks = 1;
+};
+
+/// Enough for a task to have about five runs of its points, and so an interval on its own node.
+std::uint64_t usual_tasks(std::uint64_t units);
+
+std::string batch_script(const ArrayJob& job);
+std::filesystem::path task_store(const ArrayJob& job, std::uint64_t task);
+
+/// One word for the shell, whatever it holds.
+std::string shell_word(std::string_view text);
+
+}  // namespace rib
