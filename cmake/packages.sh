@@ -8,26 +8,27 @@ build_packages=(
 )
 test_packages=(catch2 binutils valgrind libbenchmark-dev)
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 install_packages() {
   if ! command -v apt-get >/dev/null; then
     echo "This system has no apt. If the build fails, install its versions of: $*" >&2
     return
   fi
-  local package missing=() as_root=()
+  local package missing=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *"i "* ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
 
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      echo "These packages are missing, and there is no sudo. As root, run:" >&2
-      echo "  apt-get install ${missing[*]}" >&2
-      return 1
-    fi
-    as_root=(sudo)
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "These packages are missing, and there is no sudo. As root, run:" >&2
+    echo "  apt-get install ${missing[*]}" >&2
+    return 1
   fi
-  echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
+  echo "Installing these packages, as root: ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }

@@ -21,11 +21,14 @@ add_library(rib_stale_plugin MODULE plugins/stale.cpp)
 target_link_libraries(rib_test_plugin PRIVATE rib_sdk)
 set_target_properties(rib_test_plugin rib_stale_plugin PROPERTIES PREFIX "")
 
+add_executable(rib_test_rounds plugins/rounds.cpp)
+target_link_libraries(rib_test_rounds PRIVATE rib_test_support rib_trashers rib_workloads)
+
 # End-to-end tests run the real program as a user would.
 file(GLOB_RECURSE e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(rib_e2e_tests ${e2e_sources})
 target_link_libraries(rib_e2e_tests PRIVATE rib_test_support)
-add_dependencies(rib_e2e_tests rib rib_test_plugin rib_stale_plugin)
+add_dependencies(rib_e2e_tests rib rib_test_plugin rib_stale_plugin rib_test_rounds)
 add_test(NAME e2e COMMAND rib_e2e_tests "~[faults]")
 add_test(NAME faults COMMAND rib_e2e_tests "[faults]")
 

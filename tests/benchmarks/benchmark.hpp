@@ -36,6 +36,18 @@ void take_turns(int rounds, Ours ours, Theirs theirs) {
   }
 }
 
+/// Prints a figure beside its target, and returns whether it meets it.
+inline bool at_most(std::string_view what, double measured, double limit) {
+  fmt::print("  {}: {:.4g} (at most {}){}\n", what, measured, limit, measured <= limit ? "" : " MISSED");
+  return measured <= limit;
+}
+inline bool at_least(std::string_view what, double measured, double limit) {
+  fmt::print("  {}: {:.4g} (at least {}){}\n", what, measured, limit, measured >= limit ? "" : " MISSED");
+  return measured >= limit;
+}
+/// Unlike &&, a list has all its figures measured, in order.
+inline bool all_met(std::initializer_list<bool> targets) { return std::ranges::count(targets, false) == 0; }
+
 /// The exit status for a benchmark that returns whether it met its targets.
 template <class Benchmark>
 int status_of(Benchmark benchmark) {

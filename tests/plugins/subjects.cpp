@@ -19,15 +19,18 @@ namespace {
 class Faulty : public rib::Workload {
  public:
   static rib::Declaration declare() {
-    return {.parameters = {rib::choice_parameter("fault",
-                                                 {"none", "crash", "hang", "throw", "exit", "print",
-                                                  "no-start", "no-stop", "no-interfere", "late-skip"},
-                                                 ""),
-                           rib::count_parameter("copy", 0, ""), rib::output_parameter("mark", "")}};
+    return {
+        .parameters = {rib::choice_parameter("fault",
+                                             {"none", "crash", "hang", "throw", "exit", "print", "no-start",
+                                              "no-stop", "no-interfere", "late-skip", "third-hangs"},
+                                             ""),
+                       rib::count_parameter("copy", 0, ""), rib::output_parameter("mark", "")}};
   }
   static rib::Needs needs(const rib::Setup&) { return {.disk_bytes = 1}; }
 
   explicit Faulty(const rib::Setup& setup) : fault_(setup.text("fault")), mark_(setup.path("mark")) {
+    static int made = 0;
+    if (++made == 3 && fault_ == "third-hangs") fault_ = "hang";
     if (fault_ == "late-skip") throw rib::Skip("found out late");
     std::ofstream(setup.scratch() / "file") << "data";
   }

@@ -1,0 +1,239 @@
+#include <algorithm>
+#include <random>
+
+#include "analysis/compare.hpp"
+#include "analysis/findings.hpp"
+#include "analysis/flags.hpp"
+#include "analysis/precision.hpp"
+#include "tests/support/catch.hpp"
+
+namespace rib::test {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+RunResult run_of(double ns, double slowdown = unknown, double speed = 10) {
+  return {.samples = 20,
+          .ns = ns,
+          .baseline_ns = ns / slowdown,
+          .slowdown = slowdown,
+          .conditions = {.nops_per_ns_before = speed, .nops_per_ns_after = speed}};
+}
+
+PointSummary row_of(std::vector<RunResult> runs, std::int64_t parameter = 0) {
+  PointSummary row{.parameters = {parameter}, .phase = "main", .status = "ok", .runs = std::move(runs)};
+  combine_runs(row, 0);
+  return row;
+}
+
+/// Draws runs of a workload, each with a bias of its own, as a page mapping gives it.
+class Simulation {
+ public:
+  double noise(double deviation) { return std::exp(std::normal_distribution<double>(0, deviation)(random_)); }
+
+  /// From paired samples that share a drifting speed, and are sometimes interrupted.
+  RunResult paired_run(double slowdown) {
+    const double bias = noise(0.05);
+    std::vector<double> measured;
+    std::vector<double> baseline;
+    for (int i = 0; i < 15; ++i) {
+      const double drift = random_() % 3 == 0 ? 1.7 : 1;
+      const auto time = [&] { return 1000 * drift * noise(0.03) * (random_() % 30 == 0 ? 20 : 1); };
+      measured.push_back(time() * slowdown * bias);
+      baseline.push_back(time());
+    }
+    return run_of(median(measured), median_ratio(measured, baseline));
+  }
+
+  /// On a core that is slow in this share of the runs, which costs the workload a factor
+  /// of 1.6^`sensitivity`.
+  std::vector<RunResult> timed_runs(double ns, double slow_share, double sensitivity) {
+    std::vector<RunResult> runs;
+    for (int i = 0; i < 20; ++i) {
+      const double slowness = std::bernoulli_distribution(slow_share)(random_) ? 1.6 : 1;
+      runs.push_back(
+          run_of(ns * std::pow(slowness, sensitivity) * noise(0.03), unknown, 10 / slowness * noise(0.01)));
+    }
+    return runs;
+  }
+
+ private:
+  std::mt19937_64 random_{2024};
+};
+
+bool covers(const Estimate& estimate, double truth) {
+  return estimate.low <= truth && truth <= estimate.high;
+}
+
+TEST_CASE("statistics of known data") {
+  CHECK(median({5, 1, unknown, 3}) == 3);
+  CHECK(median({4, 1, 2, 100}) == 3);
+  CHECK(median_ratio(std::vector{2.0, 30.0, 8.0}, std::vector{1.0, 10.0, 0.0}) == 3);
+  CHECK(student_factor(9) == Approx(2.262).epsilon(0.001));
+  const Estimate mean = arithmetic_estimate(std::vector{1.0, 2.0, 3.0});
+  CHECK(mean.value == 2);
+  CHECK(mean.high == Approx(2 + 4.303 / std::sqrt(3)).epsilon(0.001));
+  CHECK(geometric_estimate(std::vector{1.0, 4.0}).value == Approx(2));
+}
+
+TEST_CASE("what cannot be known is unknown") {
+  CHECK(!geometric_estimate(std::vector{2.0}, 0.01).has_interval());
+  CHECK(!geometric_estimate({}).known());
+  CHECK(!geometric_estimate(std::vector{0.0, 40.0}).has_interval());
+  CHECK(std::isnan(median_ratio(std::vector{1.0, 0.0}, std::vector{0.0, 0.0})));
+}
+
+TEST_CASE("runs that agree only because the timer is coarse do not give a zero-width interval") {
+  RunResult run = run_of(40);
+  run.step_ns = 40;
+  CHECK(row_of({run, run, run}).ns.high == Approx(60));
+}
+
+TEST_CASE("intervals cover a known slowdown about 95% of the time") {
+  const std::size_t runs = GENERATE(3U, 10U);
+  Simulation simulation;
+  int covered = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    PointSummary row;
+    while (row.runs.size() < runs) row.runs.push_back(simulation.paired_run(1.4));
+    covered += covers(slowdown_of(row, 0.95), 1.4) ? 1 : 0;
+  }
+  CHECK(covered >= 935);
+  CHECK(covered <= 965);
+}
+
+TEST_CASE("a number of runs fixed from a pilot reaches the precision and keeps the coverage") {
+  const double deviation = GENERATE(0.03, 0.06);
+  Simulation simulation;
+  int covered = 0;
+  std::vector<double> reaches;
+  for (int trial = 0; trial < 1500; ++trial) {
+    PointSummary row;
+    const auto run_until = [&](std::size_t runs) {
+      while (row.runs.size() < runs) row.runs.push_back(run_of(1000, 1.4 * simulation.noise(deviation)));
+    };
+    run_until(pilot_runs);
+    const std::uint64_t runs = runs_for_precision({&row, 1}, 0.02);
+    run_until(runs);
+    REQUIRE(runs_for_precision({&row, 1}, 0.02) == runs);  // a resumed batch decides the same
+    const Estimate slowdown = slowdown_of(row, 0.95);
+    covered += covers(slowdown, 1.4) ? 1 : 0;
+    reaches.push_back(slowdown.high / slowdown.value - 1);
+  }
+  CHECK(covered >= 1500 * 0.935);
+  CHECK(median(reaches) <= 0.02);
+}
+
+TEST_CASE("each reason for doubt is flagged, and a sound row is not") {
+  const auto flags = [](auto change) {
+    RunResult run = run_of(5000, 2);
+    run.floor_ns = 27;
+    run.idle_slowdown = 1.05;
+    change(run);
+    return row_of({run, run}).flags;
+  };
+  CHECK(flags([](RunResult&) {}).empty());
+  CHECK(row_of({run_of(5000)}).flags == Flags{"one-run"});
+  CHECK(flags([](RunResult& run) { run.baseline_ns = 100; }) == Flags{"near-floor"});
+  CHECK(flags([](RunResult& run) { run.idle_slowdown = 1.8; }) == Flags{"waiting"});
+  CHECK(flags([](RunResult& run) { run.conditions.nops_per_ns_after = 6; }) == Flags{"speed-varied"});
+  CHECK(flags([](RunResult& run) { run.conditions.page_faults = 40; }) == Flags{"page-faults"});
+  CHECK(flags([](RunResult& run) { run.conditions = {.wall_ns = 100, .cpu_ns = 50, .preemptions = 9}; }) ==
+        Flags{"disturbed"});
+  CHECK(flags([](RunResult& run) { run.flags = "no-huge-pages"; }) == Flags{"no-huge-pages"});
+}
+
+TEST_CASE("a drift in the machine's speed is not taken for a difference") {
+  const double sensitivity = GENERATE(0.0, 0.5, 1.0);
+  const double old_share = GENERATE(0.0, 0.2);
+  const double new_share = GENERATE(0.8, 1.0);
+  Simulation simulation;
+  int covered = 0;
+  for (int trial = 0; trial < 60; ++trial) {
+    const auto before = simulation.timed_runs(1000, old_share, sensitivity);
+    covered +=
+        covers(compare_runs(before, simulation.timed_runs(1000, new_share, sensitivity), 0.95).ratio, 1) ? 1
+                                                                                                         : 0;
+  }
+  CHECK(covered >= 55);
+}
+
+ExperimentSummary experiment_of(std::vector<PointSummary> rows, const std::string& variant = "a",
+                                const std::string& started = "1") {
+  return {{.name = "E", .variant = variant, .parameters = {{"measure.size"}}},
+          std::move(rows),
+          {.started = started}};
+}
+
+TEST_CASE("among many unchanged points none is called different, and a true change is") {
+  Simulation simulation;
+  int false_alarms = 0;
+  int found = 0;
+  for (int trial = 0; trial < 20; ++trial) {
+    std::vector<PointSummary> old_rows;
+    std::vector<PointSummary> new_rows;
+    for (int point = 0; point < 30; ++point) {
+      old_rows.push_back(row_of(simulation.timed_runs(1000, 0.1, 1), point));
+      new_rows.insert(new_rows.begin(),
+                      row_of(simulation.timed_runs(point == 7 ? 1250 : 1000, 0.1, 1), point));
+    }
+    const std::vector before = {experiment_of(old_rows)};
+    const std::vector after = {experiment_of(new_rows)};
+    for (const ComparedPoint& point : compare(before, after).points) {
+      const std::string_view verdict = verdict_of(point.difference.ratio);
+      const bool changed = point.new_row->parameters[0] == Cell(7L);
+      (changed ? found : false_alarms) += verdict == "slower" || (verdict == "faster" && !changed) ? 1 : 0;
+    }
+  }
+  CHECK(false_alarms <= 1);
+  CHECK(found >= 18);
+}
+
+TEST_CASE("verdicts follow the interval") {
+  CHECK(verdict_of({1.03, 1.01, 1.049}) == "same");
+  CHECK(verdict_of({1.05, 1.01, 1.09}) == "slower");
+  CHECK(verdict_of({0.8, 0.7, 0.9}) == "faster");
+  CHECK(verdict_of({1.0, 0.9, 1.1}) == "unclear");
+  CHECK(verdict_of({2.0}) == "unclear");
+}
+
+TEST_CASE("a comparison takes the latest variant, and shows points that one side lacks") {
+  const auto row = [](double ns, std::int64_t size) { return row_of({run_of(ns), run_of(ns)}, size); };
+  const std::vector before = {experiment_of({row(100, 1), row(100, 2)})};
+  const std::vector after = {experiment_of({row(300, 1), row(100, 3)}, "b", "3"),
+                             experiment_of({row(200, 1)}, "c", "2")};
+  const Comparison comparison = compare(before, after);
+  REQUIRE(comparison.points.size() == 3);
+  CHECK(comparison.points[0].difference.ratio.value == Approx(3));
+  CHECK(comparison.points[1].old_row == nullptr);
+  CHECK(comparison.points[2].new_row == nullptr);
+  CHECK_THAT(comparison.notes.at(0), Says("variant c of the new store is left out"));
+}
+
+TEST_CASE("findings are ranked, and noise is neither a finding nor negligible") {
+  Simulation simulation;
+  const auto experiment = [&](double slowdown, double deviation) {
+    std::vector<PointSummary> rows;
+    for (int point = 0; point < 40; ++point) {
+      std::vector<RunResult> runs;
+      while (runs.size() < 10)
+        runs.push_back(run_of(1000, (point == 5 ? slowdown : 1) * simulation.noise(deviation)));
+      rows.push_back(row_of(runs, point));
+    }
+    return experiment_of(rows);
+  };
+  const std::vector summaries = {experiment(unknown, unknown), experiment(1, 0.3),    experiment(1, 0.01),
+                                 experiment(1.05, 0.01),       experiment(1.5, 0.01), experiment(3, 0.01)};
+  using Rank = Finding::Rank;
+  const std::vector<Finding> findings = rank_findings(summaries);
+  const std::vector ranks = {Rank::large,      Rank::large,   Rank::measurable,
+                             Rank::negligible, Rank::unclear, Rank::no_slowdown};
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    CHECK(findings[i].rank == ranks[i]);
+    CHECK(findings[i].summary == &summaries[5 - i]);
+  }
+  CHECK(findings[0].row == &summaries[5].rows[5]);
+}
+
+}  // namespace
+}  // namespace rib::test
