@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "base/errors.hpp"
@@ -84,7 +85,8 @@ std::uint64_t cached_bytes(const FileDescriptor& file, std::uint64_t bytes) {
 }
 
 std::optional<std::uint64_t> extents_of(const FileDescriptor& file) {
-  fiemap request{};  // with no room for extents, it only counts them
+  fiemap request;  // with no room for extents, it only counts them
+  std::memset(&request, 0, sizeof request);
   request.fm_length = FIEMAP_MAX_OFFSET;
   if (ioctl(file.get(), FS_IOC_FIEMAP, &request) != 0) return std::nullopt;
   return request.fm_mapped_extents;
