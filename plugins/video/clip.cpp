@@ -24,6 +24,8 @@ Clip read_clip(const std::filesystem::path& path, std::size_t frames) {
   check(avformat_find_stream_info(file.get(), nullptr), failure);
   const int stream = check(av_find_best_stream(file.get(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0), failure);
   check(avcodec_parameters_copy(clip.codec.get(), file->streams[stream]->codecpar), failure);
+  // FFmpeg would draw any .txt file as a scrolling terminal.
+  if (clip.codec->codec_id == AV_CODEC_ID_ANSI) throw std::runtime_error(failure + ": it is text");
 
   while (clip.packets.size() < frames) {
     Owned<AVPacket> packet = own(av_packet_alloc());
