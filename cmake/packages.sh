@@ -7,6 +7,7 @@ build_packages=(
   nlohmann-json3-dev
 )
 test_packages=(catch2 binutils valgrind libbenchmark-dev)
+test_packages+=(gzip ncompress libavfilter-dev libavformat-dev libavcodec-dev libswscale-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

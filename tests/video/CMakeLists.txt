@@ -1,4 +1,6 @@
 # A program of its own, so that the other tests do not load FFmpeg.
 add_executable(rib_video_tests video_test.cpp)
 target_link_libraries(rib_video_tests PRIVATE rib_test_support rib_video)
+add_dependencies(rib_video_tests rib video)
 add_test(NAME video COMMAND rib_video_tests)
+add_dependencies(rib_e2e_tests video)  # docs/workloads.md lists it

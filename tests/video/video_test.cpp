@@ -10,6 +10,7 @@
 #include "plugins/video/pipeline.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/instance.hpp"
+#include "tests/support/program.hpp"
 
 namespace rib::test {
 namespace {
@@ -131,6 +132,9 @@ TEST_CASE("a file that is no video is refused while planning") {
   const TemporaryFolder folder;
   write_file(folder / "clip.mp4", GENERATE(std::string(), std::string("not a video"), flat_video("")));
   CHECK_THROWS_WITH(Instance("video", {{"input", folder / "clip.mp4"}}).needs(), Says("clip.mp4' as video"));
+  write_file(folder / "notes.txt", read_file(source_folder() / "docs/workloads.md"));
+  CHECK_THROWS_WITH(Instance("video", {{"input", folder / "notes.txt"}}).needs(),
+                    Says("notes.txt' as video"));
 }
 
 TEST_CASE("every ordered pair filters every frame in each phase, and reports the pair's figure") {
@@ -163,6 +167,35 @@ TEST_CASE("the smallest frames work, and odd sizes are skipped") {
   Instance smallest("video", {{"first", first}, {"width", 16UL}, {"height", 16UL}, {"frames", 1UL}});
   CHECK(smallest.run().tallies[3].operations == 1);
   CHECK_THROWS_AS(Instance("video", {{"width", 65UL}}).needs(), Skip);
+}
+
+TEST_CASE("rib finds the plug-in by itself, and video.1 gives every ordered pair an interval") {
+  const Session session;
+  std::set<std::string> pairs;
+  for (const CsvRow& row : session.rows(
+           {"run", "video.1", "-o", "s.db", "--runs", "2", "--repeats", "5", "--set", "measure.frames=2"})) {
+    if (row.at("phase") != "both") continue;
+    pairs.insert(row.at("measure.first") + " " + row.at("measure.second"));
+    CHECK(std::stod(row.at("pair_percent_low")) <= std::stod(row.at("pair_percent_high")));
+  }
+  CHECK(pairs.size() == 16);
+  CHECK_THAT(run_process({"ldd", build_folder() / "rib"}).out, Says("libc.so") && !Says("libav"));
+}
+
+TEST_CASE("a misspelt filter is refused with the right name") {
+  const Session session;
+  const ProcessResult result = session.rib({"run", "video.1", "-o", "s.db", "--set", "measure.first=hqdn3"});
+  CHECK(result.status == 2);
+  CHECK_THAT(result.err, Says("did you mean 'hqdn3d'"));
+  CHECK_FALSE(session.has("s.db"));
+}
+
+TEST_CASE("video can interfere with another workload") {
+  const Session session;
+  session.write("e.toml",
+                "runs = 1\nrepeats = 2\n[measure]\nworkload = 'pointer-chase'\n[[interfere]]\nworkload = "
+                "'video'\nframes = 2\n");
+  CHECK(std::stod(session.rows({"run", "e.toml", "-o", "s.db"}).at(0).at("interfere_ns")) > 0);
 }
 
 }  // namespace
