@@ -13,7 +13,8 @@ struct Side {
   explicit Side(std::span<const RunResult> runs) {
     for (const RunResult& run : runs) {
       times.push_back(std::log(run.ns));
-      speeds.push_back(std::log(run.conditions.nops_per_ns_before * run.conditions.nops_per_ns_after) / 2);
+      speeds.push_back(std::log(run.conditions.nops_per_ns));
+      clocks.push_back(run.conditions.core_ghz);
     }
     resolution = median(each_run(runs, &RunResult::step_ns)) / 2 / std::exp(spread_of(times).mean);
   }
@@ -27,6 +28,7 @@ struct Side {
 
   std::vector<double> times;
   std::vector<double> speeds;
+  std::vector<double> clocks;
   double resolution = 0;
 };
 
@@ -45,8 +47,8 @@ std::pair<double, double> plausible_sensitivities(const Side& before, const Side
       products -= (side->speeds[i] - mean_speed) * (side->times[i] - mean_time);
     }
   }
-  // Speed is read only before and after a point, and an error in it flattens the fitted slope. The regression
-  // of speed on time errs the other way, so the truth lies between the two.
+  // Speed is read between the samples, not in them, and an error in it flattens the fitted slope. The
+  // regression of speed on time errs the other way, so the truth lies between the two.
   const double freedom = static_cast<double>(before.times.size() + after.times.size()) - 3;
   const double slope = products / speed_squares;
   const double reach = student_factor(freedom) *
@@ -165,8 +167,10 @@ Difference compare_runs(std::span<const RunResult> old_runs, std::span<const Run
     low = std::min(low, from);
     high = std::max(high, to);
   }
-  result.ratio.low = std::exp(low);
-  result.ratio.high = std::exp(high);
+  // The clock matters even to code that a busy sibling does not slow.
+  const double clock_change = std::log(spread_of(after.clocks).mean / spread_of(before.clocks).mean);
+  result.ratio.low = std::exp(low + std::fmin(clock_change, 0));
+  result.ratio.high = std::exp(high + std::fmax(clock_change, 0));
   return result;
 }
 

@@ -20,7 +20,8 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> expla
     {flag::page_faults,
      "Most samples took a page fault. Unless that is the aim, touch the memory during set-up."},
     {flag::speed_varied,
-     "The core's speed varied by over 25% (frequency scaling, or a busy sibling thread). Times move with it "
+     "The core's speed varied between runs by over 25% (frequency scaling, or a busy sibling thread). Times "
+     "move with it "
      "more "
      "than slowdowns do. Use more runs, or a quieter machine."},
     {flag::waiting,
@@ -52,10 +53,9 @@ bool is_near_floor(const PointSummary& row) {
 }
 
 bool speed_varied(const PointSummary& row) {
-  std::vector<double> speeds;
-  for (const RunResult& run : row.runs) {
-    speeds.insert(speeds.end(), {run.conditions.nops_per_ns_before, run.conditions.nops_per_ns_after});
-  }
+  std::vector<double> speeds(row.runs.size());
+  std::ranges::transform(row.runs, speeds.begin(),
+                         [](const RunResult& run) { return run.conditions.nops_per_ns; });
   // The tenth and ninetieth percentiles, so that more runs do not make the flag ever more likely.
   std::ranges::sort(speeds);
   const std::size_t tail = speeds.size() / 10;

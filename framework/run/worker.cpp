@@ -14,6 +14,7 @@
 #include "platform/timer.hpp"
 #include "run/kept_state.hpp"
 #include "run/sampler.hpp"
+#include "run/speed_log.hpp"
 #include "run/unit_buffer.hpp"
 
 namespace rib {
@@ -91,16 +92,16 @@ Usage usage_now() {
 Conditions take_samples(Sampler& sampler, const JobPoint& point, double ticks_per_ns,
                         std::span<std::uint64_t> words) {
   const std::size_t stride = words.size() / point.repeats;
-  const CoreSpeed speed_before = measure_core_speed(ticks_per_ns);
+  SpeedLog speed(point.repeats, ticks_per_ns);
   Usage before = usage_now();
   // One loop, so that the warm-up runs the very code that follows it. Its samples are overwritten.
   for (std::uint64_t i = 0; i < point.warmup + point.repeats; ++i) {
     const std::uint64_t slot = i - std::min(i, point.warmup);
     if (i + 1 == point.warmup) before = usage_now();  // a repeat early, as a system call cools the caches
     sampler.repeat(point.seed + i, words.subspan(slot * stride, stride));
+    speed.note(slot);
   }
   const Usage after = usage_now();
-  const CoreSpeed speed_after = measure_core_speed(ticks_per_ns);
   return {.rewarm_calls = static_cast<std::int64_t>(sampler.rewarm_count()),
           .wall_ns = after.wall_ns - before.wall_ns,
           .cpu_ns = after.cpu_ns - before.cpu_ns,
@@ -109,9 +110,8 @@ Conditions take_samples(Sampler& sampler, const JobPoint& point, double ticks_pe
           .page_faults = after.counts.ru_minflt + after.counts.ru_majflt - before.counts.ru_minflt -
                          before.counts.ru_majflt,
           .huge_bytes = static_cast<std::int64_t>(huge_bytes_of_process()),
-          .core_ghz = (speed_before.ghz + speed_after.ghz) / 2,
-          .nops_per_ns_before = speed_before.nops_per_ns,
-          .nops_per_ns_after = speed_after.nops_per_ns};
+          .core_ghz = speed.ghz(),
+          .nops_per_ns = speed.nops_per_ns()};
 }
 
 void measure_point(Job& job, std::size_t index, const UnitBuffer& buffer, const FileDescriptor& state_file) {

@@ -40,7 +40,7 @@ FROM other.worker, shift;
 
 INSERT INTO main.measurement
 SELECT id + measurements, worker + workers, f.point, f.run, seed, status, reason, flags, rewarm_calls, wall_ns, cpu_ns,
-       preemptions, waits, page_faults, huge_bytes, core_ghz, nops_per_ns_before, nops_per_ns_after
+       preemptions, waits, page_faults, huge_bytes, core_ghz, nops_per_ns
 FROM other.measurement JOIN fresh f ON old = id, shift;
 
 CREATE TEMP TABLE fresh_series (old INTEGER PRIMARY KEY, new INTEGER);

@@ -58,7 +58,7 @@ std::vector<MeasurementRecord> Store::measurements(const PointRecord& point) con
   Statement query(
       database_,
       "SELECT m.id, run, seed, status, reason, flags, rewarm_calls, wall_ns, cpu_ns, preemptions, waits, "
-      "page_faults, huge_bytes, core_ghz, nops_per_ns_before, nops_per_ns_after, uid, started, release, "
+      "page_faults, huge_bytes, core_ghz, nops_per_ns, uid, started, release, "
       "kernel, cpu, huge_page_policy, ticks_per_ns, step_ticks, floor_ticks "
       "FROM measurement m JOIN worker w ON w.id = worker WHERE point = ? ORDER BY m.id");
   Statement series(database_,
@@ -70,9 +70,9 @@ std::vector<MeasurementRecord> Store::measurements(const PointRecord& point) con
     WorkerRecord& w = m.worker;
     std::int64_t id = 0;
     query.read(id, m.run, m.seed, m.status, m.reason, m.flags, c.rewarm_calls, c.wall_ns, c.cpu_ns,
-               c.preemptions, c.waits, c.page_faults, c.huge_bytes, c.core_ghz, c.nops_per_ns_before,
-               c.nops_per_ns_after, w.uid, w.started, w.release, w.kernel, w.cpu, w.huge_page_policy,
-               w.ticks_per_ns, w.step_ticks, w.floor_ticks);
+               c.preemptions, c.waits, c.page_faults, c.huge_bytes, c.core_ghz, c.nops_per_ns, w.uid,
+               w.started, w.release, w.kernel, w.cpu, w.huge_page_policy, w.ticks_per_ns, w.step_ticks,
+               w.floor_ticks);
     for (series.with(id); series.next();) {
       SeriesRecord& s = m.series.emplace_back();
       series.read(s.id, s.pass, s.phase, s.role, s.samples);

@@ -88,8 +88,7 @@ struct Conditions {
   std::int64_t page_faults = 0;
   std::int64_t huge_bytes = 0;
   double core_ghz = 0;
-  double nops_per_ns_before = 0;
-  double nops_per_ns_after = 0;
+  double nops_per_ns = 0;
 };
 
 namespace status {

@@ -56,8 +56,7 @@ CREATE TABLE measurement (
   page_faults INTEGER NOT NULL,
   huge_bytes INTEGER NOT NULL,
   core_ghz REAL NOT NULL,
-  nops_per_ns_before REAL NOT NULL,
-  nops_per_ns_after REAL NOT NULL
+  nops_per_ns REAL NOT NULL
 );
 CREATE INDEX measurement_by_point ON measurement (point, status, run);
 

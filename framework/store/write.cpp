@@ -100,7 +100,7 @@ void Store::add_unit(std::int64_t experiment, const WorkerRecord& worker,
   Statement last_run(database_,
                      "SELECT coalesce(max(run), 0) FROM measurement WHERE point = ? AND status = 'ok'");
   Statement add_measurement(database_,
-                            "INSERT INTO measurement VALUES (NULL, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
+                            "INSERT INTO measurement VALUES (NULL, ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)");
   Statement add_series(database_, "INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?)");
   SampleWriter samples(database_);
   for (const auto& [position, record, all_series] : measurements) {
@@ -109,7 +109,7 @@ void Store::add_unit(std::int64_t experiment, const WorkerRecord& worker,
     add_measurement
         .with(worker_id, point, last_run.with(point).only_integer() + 1, record.seed, record.status,
               record.reason, record.flags, c.rewarm_calls, c.wall_ns, c.cpu_ns, c.preemptions, c.waits,
-              c.page_faults, c.huge_bytes, c.core_ghz, c.nops_per_ns_before, c.nops_per_ns_after)
+              c.page_faults, c.huge_bytes, c.core_ghz, c.nops_per_ns)
         .next();
     const std::int64_t measurement = database_.last_row_id();
     for (const NewSeries& series : all_series) {

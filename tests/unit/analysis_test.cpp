@@ -17,7 +17,7 @@ RunResult run_of(double ns, double slowdown = unknown, double speed = 10) {
           .ns = ns,
           .baseline_ns = ns / slowdown,
           .slowdown = slowdown,
-          .conditions = {.nops_per_ns_before = speed, .nops_per_ns_after = speed}};
+          .conditions = {.nops_per_ns = speed}};
 }
 
 PointSummary row_of(std::vector<RunResult> runs, std::int64_t parameter = 0) {
@@ -136,7 +136,7 @@ TEST_CASE("each reason for doubt is flagged, and a sound row is not") {
   CHECK(row_of({run_of(5000)}).flags == Flags{"one-run"});
   CHECK(flags([](RunResult& run) { run.baseline_ns = 100; }) == Flags{"near-floor"});
   CHECK(flags([](RunResult& run) { run.idle_slowdown = 1.8; }) == Flags{"waiting"});
-  CHECK(flags([](RunResult& run) { run.conditions.nops_per_ns_after = 6; }) == Flags{"speed-varied"});
+  CHECK(row_of({run_of(5000, 1, 10), run_of(5000, 1, 6)}).flags == Flags{"speed-varied"});
   CHECK(flags([](RunResult& run) { run.conditions.page_faults = 40; }) == Flags{"page-faults"});
   CHECK(flags([](RunResult& run) { run.conditions = {.wall_ns = 100, .cpu_ns = 50, .preemptions = 9}; }) ==
         Flags{"disturbed"});
