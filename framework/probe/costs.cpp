@@ -78,7 +78,8 @@ class Costs {
     for (const std::string access : {"read", "write"}) {
       add(fmt::format("{}_{}_bandwidth", level, access), "bytes/ns", [&] {
         const auto bytes = static_cast<std::uint64_t>(size_bytes());
-        const std::uint64_t rounds = std::max<std::uint64_t>((quiet ? 2 * MiB : 64 * MiB) / bytes, 1);
+        // Long enough for vector units that were asleep to reach their speed during the warm-up.
+        const std::uint64_t rounds = std::max<std::uint64_t>(64 * MiB / bytes, 1);
         Samples values = take({"stream", {{"size", bytes}, {"access", access}, {"rounds", rounds}}},
                               quiet ? short_samples : long_samples, quiet);
         for (double& value : values) value = 1 / value;

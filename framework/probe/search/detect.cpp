@@ -88,9 +88,13 @@ class Detection {
     ask(line_, {&l1d_}, [&] { return line_votes_.cast(find_line_bytes(o, l1d_.answer)); });
     // Whatever needs this is measured with the canary in place.
     ask(l1d_latency_, {&line_}, [&] {
-      const Latency latency = measure_l1d_latency(o, l1d_.answer);
       const std::size_t lines = (l1d_.answer.bytes() - l1d_.answer.way_bytes / 2) / line_.answer;
-      o.set_canary(strided(o, Walk::Kind::loads, lines, line_.answer), latency.cycles);
+      Latency latency;
+      // The canary needs the time of a hit, and that time is surer when the canary guards it.
+      for (int pass = 0; pass < 2; ++pass) {
+        latency = measure_l1d_latency(o, l1d_.answer);
+        o.set_canary(strided(o, Walk::Kind::loads, lines, line_.answer), latency.cycles);
+      }
       return latency;
     });
     ask(l1i_, {&l1d_latency_},
@@ -138,6 +142,8 @@ class Detection {
         sweep();
       } catch (const std::system_error&) {
         continue;  // the curve ends early; the findings already say what the system refused
+      } catch (const std::bad_alloc&) {
+        continue;
       }
     }
   }
