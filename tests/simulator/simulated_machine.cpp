@@ -120,6 +120,10 @@ double SimulatedMachine::settled_cycles(const Walk& walk, bool with_neighbour) {
   double own_cycles = 0;  // of a step, besides its access
   if (walk.kind == Walk::Kind::jumps && design_.fast_branches > 0 && length > design_.fast_branches)
     own_cycles = 1;
+  if (walk.kind == Walk::Kind::jumps && design_.fast_pages > 0 &&
+      std::ranges::max(walk.offsets) / design_.page_bytes >= design_.fast_pages) {
+    own_cycles += design_.l1i.cycles / 5;
+  }
   if (walk.kind == Walk::Kind::stalled_jumps) own_cycles = length > design_.decoded_blocks ? 30 : 22;
 
   const std::size_t least_steps = with_neighbour || design_.random_replacement ? 1024 : 1;

@@ -35,6 +35,7 @@ struct Design {
   double memory_cycles = 300;
   bool random_replacement = false;  ///< in the TLBs; otherwise all is LRU
   std::size_t fast_branches = 0;    ///< a ring of more jumps than this takes a cycle more for each
+  std::size_t fast_pages = 0;       ///< a ring of jumps in more pages than this is a fifth slower
   std::size_t decoded_blocks = 0;   ///< a ring of stalled jumps up to this long skips the decoder
 
   double ghz = 3;

@@ -12,6 +12,7 @@
 #include "probe/search/ballot.hpp"
 #include "probe/search/detect.hpp"
 #include "probe/search/step.hpp"
+#include "probe/search/walks.hpp"
 #include "report/probe_report.hpp"
 #include "tests/simulator/simulated_machine.hpp"
 #include "tests/support/catch.hpp"
@@ -43,6 +44,7 @@ Design odd_sizes() {
           .dtlb2 = {3072, 12, 30},
           .itlb1 = {72, 72, 7},
           .fast_branches = 16,
+          .fast_pages = 9,
           .decoded_blocks = 2};
 }
 
@@ -241,6 +243,21 @@ TEST_CASE("capacities are not only powers of two") {
     CHECK(std::ranges::count(capacities, count) == 1);
   }
   CHECK(std::ranges::count(capacities, 63) == 0);
+}
+
+TEST_CASE("a step that the scan missed does not let the next pass for it") {
+  SimulatedMachine machine(small_server(), 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  bool disturbed = false;
+  // The first look at 64 pages is as slow as 80 would be, so the time seems level across the first DTLB's
+  // end.
+  const auto walk = [&](std::size_t pages) {
+    if (pages == 64 && !std::exchange(disturbed, true)) pages = 80;
+    if (pages == 72) pages = 80;
+    return probe::aliased_pages(observer, pages, 8);
+  };
+  CHECK_THROWS_WITH(probe::find_step(observer, {.walk = walk, .least = 32, .most = 3000, .places = "pages"}),
+                    Says("1536 pages is not the first"));
 }
 
 TEST_CASE("one dissenting vote takes three more to outweigh") {

@@ -22,7 +22,7 @@ struct Walk {
     /// mispredicted. No prefetch can hide the time to fetch the next block.
     stalled_jumps,
   };
-  /// The most that either kind of jump takes at one place.
+  /// The most that a stalled jump takes at one place. A predicted one takes at most half of it.
   static constexpr std::size_t block_bytes = 64;
 
   Kind kind = Kind::loads;

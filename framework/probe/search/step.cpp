@@ -14,8 +14,6 @@ constexpr std::size_t scan_windows = 3;
 constexpr std::size_t proof_windows = 9;
 // From one capacity to the next: worth a closer look.
 constexpr double suspicious_ratio = 1.03;
-// Half as far again: too much for an accident of placement.
-constexpr double step_ratio = 1.12;
 
 enum class Verdict { no_step, blurred, sharp };
 
@@ -44,7 +42,7 @@ Verdict examine(Observer& observer, const Family& family, std::size_t count) {
     observer.record(family.curve, counts[i], cycles[i]);
   }
 
-  if (cycles[next] < suspicious_ratio * cycles[at] || cycles[far] < step_ratio * cycles[at]) {
+  if (cycles[next] < suspicious_ratio * cycles[at] || cycles[far] < family.least_ratio * cycles[at]) {
     return Verdict::no_step;
   }
   if (family.control && cycles[control_next] - cycles[control_at] > (cycles[next] - cycles[at]) / 2) {
@@ -58,6 +56,20 @@ Verdict examine(Observer& observer, const Family& family, std::size_t count) {
   const bool only_foot = rise < least_rise || cycles[further] - cycles[after] > 3 * rise;
   return is_corner(cycles[before], cycles[at], cycles[after]) && !only_foot ? Verdict::sharp
                                                                             : Verdict::blurred;
+}
+
+/// A disturbed sample can carry the scan past a step, and the next step is then some other structure's.
+void require_first_step(Observer& observer, const Family& family, std::size_t count) {
+  std::vector<Walk> walks = {family.walk(family.least), family.walk(count)};
+  if (family.control) {
+    walks.push_back(family.control(family.least));
+    walks.push_back(family.control(count));
+  }
+  const std::vector<double> cycles = observer.cycles(walks, proof_windows);
+  const double explained = family.control ? std::max(cycles[3] - cycles[2], 0.0) : 0;
+  if (cycles[1] - explained >= family.least_ratio * cycles[0]) {
+    throw Inconclusive(fmt::format("the step at {} {} is not the first", count, family.places));
+  }
 }
 
 }  // namespace
@@ -79,7 +91,10 @@ std::size_t find_step(Observer& observer, const Family& family) {
     const double next_cycles = scan(observer, family, next);
     if (next_cycles > suspicious_ratio * cycles) {
       const Verdict verdict = examine(observer, family, count);
-      if (verdict == Verdict::sharp) return count;
+      if (verdict == Verdict::sharp) {
+        require_first_step(observer, family, count);
+        return count;
+      }
       if (verdict == Verdict::blurred) {
         throw Inconclusive(fmt::format("the step near {} {} is not sharp", count, family.places));
       }

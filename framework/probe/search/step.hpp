@@ -24,6 +24,8 @@ struct Family {
   std::string_view curve;   ///< where the times are recorded, if anywhere
   /// The same count without the pressure that is examined. A step that it has too is passed over.
   std::function<Walk(std::size_t count)> control;
+  /// How much slower half as many places again must be. A lower step is passed over.
+  double least_ratio = 1.12;
 };
 
 /// The largest count before the first step in time. Throws Inconclusive unless the time is level up to that

@@ -1,5 +1,7 @@
 #include "probe/search/tlbs.hpp"
 
+#include <algorithm>
+
 #include "probe/search/step.hpp"
 #include "probe/search/walks.hpp"
 
@@ -27,14 +29,31 @@ std::size_t find_dtlb2_entries(Observer& observer, const CacheShape& l1d, std::s
 
 std::size_t find_itlb1_entries(Observer& observer, const CacheShape& l1i, std::size_t line_bytes) {
   // The branch predictor has capacities of the same magnitude. As many jumps in a few pages expose those.
-  return find_step(
-      observer,
-      {.walk = [&](std::size_t n) { return jump_pages(observer, n); },
-       .least = 8,
-       .most = most_pages(l1i, line_bytes),
-       .places = "pages of code",
-       .curve = curve::code_pages,
-       .control = [&](std::size_t n) { return strided(observer, Walk::Kind::jumps, n, Walk::block_bytes); }});
+  // And a front end may shift between speeds a quarter apart for no visible reason, so the step must be high.
+  const Family once = {
+      .walk = [&](std::size_t n) { return jump_pages(observer, n); },
+      .least = 8,
+      .most = most_pages(l1i, line_bytes),
+      .places = "pages of code",
+      .curve = curve::code_pages,
+      .control = [&](std::size_t n) { return strided(observer, Walk::Kind::jumps, n, Walk::block_bytes); },
+      .least_ratio = 1.4};
+  const std::size_t entries = find_step(observer, once);
+
+  // With two jumps in each page, a step that counts jumps moves, and one that counts pages stays.
+  const Family twice = {.walk =
+                            [&](std::size_t n) {
+                              Walk walk = once.walk(n);
+                              for (std::size_t i = 0; i < n; ++i) {
+                                walk.offsets.push_back(walk.offsets[i] + Walk::block_bytes / 2);
+                              }
+                              return walk;
+                            },
+                        .least = entries,
+                        .most = std::min(2 * entries, once.most),
+                        .places = "pages of code visited twice"};
+  if (find_step(observer, twice) != entries) throw Inconclusive("the step moves with the number of jumps");
+  return entries;
 }
 
 }  // namespace rib::probe
