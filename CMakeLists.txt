@@ -16,5 +16,6 @@ add_subdirectory(plugins)
 
 if(RIB_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

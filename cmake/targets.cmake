@@ -17,13 +17,15 @@ function(rib_workload_set name)
 endfunction()
 
 # Compiles text files into a target, as `std::span<const rib::EmbeddedFile> rib::<function>()`.
+# A file goes by its last name, or by its path below the folder BASE.
 function(rib_embed target function)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "BASE" "")
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DFILES=${ARGN}"
-            -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-    DEPENDS ${ARGN} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DOUTPUT=${output} "-DFILES=${arg_UNPARSED_ARGUMENTS}"
+            -DBASE=${arg_BASE} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${arg_UNPARSED_ARGUMENTS} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
 endfunction()

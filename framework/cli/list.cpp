@@ -94,7 +94,8 @@ Command list_command() {
   return {"list",
           "[workloads|experiments]",
           "Show what there is to measure, with parameters",
-          {{"plugin", "FILE", "also list the workloads of a shared object", true}, format_option()},
+          {{"plugin", "FILE", "also list the workloads of a .cpp file or a shared object", true},
+           format_option()},
           0,
           1,
           run};

@@ -77,7 +77,7 @@ std::vector<Option> planning_options() {
           {"runs", "N", "fresh processes for each point"},
           {"repeats", "N", "samples of each point in a run"},
           {"set", "KEY=VALUE", "replace a setting, such as measure.size=[4KiB,64KiB]", true},
-          {"plugin", "FILE", "load workloads from a shared object", true},
+          {"plugin", "FILE", "load workloads from a .cpp file or a shared object", true},
           {"cpu", "N", "the CPU to measure on (default: the last of the fastest kind)"},
           {"scratch", "DIR", "where workloads make their files (default: beside the store)"},
           {"budget", "TIME", "stop after this long, such as 8h"},

@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "plan/compile.hpp"
 
 namespace rib {
 namespace {
@@ -62,19 +63,22 @@ void Registry::add(const detail::Registration* first, const fs::path& plugin, st
     const auto key = [](const WorkloadType& type) { return name_key(type.name); };
     if (std::ranges::count(types_, name_key(entry->name), key) > 0) {
       throw InputError(
-          fmt::format("{} defines the workload '{}', which exists already; register it under another name",
-                      plugin.native(), entry->name));
+          fmt::format("the workload '{}' exists already; register it under another name", entry->name));
     }
     check_names(types_.emplace_back(WorkloadType{entry->name, entry->declare(), entry, plugin, build}));
   }
 }
 
 void Registry::load_plugin(const fs::path& path) {
-  const fs::path absolute = fs::weakly_canonical(fs::absolute(path));
+  const fs::path absolute = fs::weakly_canonical(fs::absolute(is_source(path) ? compile_plugin(path) : path));
   if (std::ranges::count(types_, absolute, &WorkloadType::plugin) > 0) return;
   // Never closed: the types point into it.
   void* const library = dlopen(absolute.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw InputError(fmt::format("cannot load the plug-in: {}", dlerror()));
+  if (library == nullptr) {
+    throw InputError(fmt::format(
+        "cannot load the plug-in: {}; give its .cpp file, or a shared object built for this machine",
+        dlerror()));
+  }
   const auto revision = reinterpret_cast<decltype(&rib_sdk_revision)>(dlsym(library, "rib_sdk_revision"));
   const auto list = reinterpret_cast<decltype(&rib_registrations)>(dlsym(library, "rib_registrations"));
   if (revision != nullptr && revision() != detail::sdk_revision) {
@@ -84,7 +88,11 @@ void Registry::load_plugin(const fs::path& path) {
     throw InputError(
         fmt::format("{} holds no workload; build it from a source with RIB_REGISTER", path.native()));
   }
-  add(static_cast<const detail::Registration*>(list()), absolute, hash_file(absolute));
+  try {
+    add(static_cast<const detail::Registration*>(list()), absolute, hash_file(absolute));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.native(), error.what()));
+  }
 }
 
 void Registry::load_shipped_plugins() {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <cstring>
 #include <optional>
 
+#include "base/cache_folder.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 
@@ -15,11 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path cache_file(const std::string& machine) {
-  const char* const cache = std::getenv("XDG_CACHE_HOME");
-  const char* const home = std::getenv("HOME");
-  const fs::path folder =
-      cache != nullptr && *cache != '\0' ? cache : fs::path(home != nullptr ? home : "/dev/null") / ".cache";
-  return folder / "rib" / fmt::format("state-{:016x}", Hash().add(machine).value());
+  return cache_folder() / fmt::format("state-{:016x}", Hash().add(machine).value());
 }
 
 std::optional<std::string> take_text(std::string_view& bytes) {

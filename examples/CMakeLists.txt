@@ -1,0 +1,7 @@
+# rib compiles these itself when they are named. Built here too, they get the project's warnings and analysis.
+foreach(name hash_table large_code sqlite_query)
+  add_library(${name} MODULE ${name}.cpp)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  target_link_libraries(${name} PRIVATE rib::sdk)
+endforeach()
+target_link_libraries(sqlite_query PRIVATE SQLite::SQLite3)
