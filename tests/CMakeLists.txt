@@ -12,7 +12,7 @@ target_compile_options(rib_test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(rib_unit_tests ${unit_sources})
-target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_run rib_report rib_trashers rib_workloads)
+target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_model rib_run rib_report rib_trashers rib_workloads)
 add_test(NAME unit COMMAND rib_unit_tests)
 
 # Workloads that misbehave or spy on the worker, and a plug-in that claims another release.

@@ -12,9 +12,11 @@ rib_library(cli
     probe.cpp
     report.cpp
     run.cpp
+    sensitivity.cpp
+    study.cpp
     submit.cpp
     summary.cpp
-  USES sdk base platform plan store analysis run probe report
+  USES sdk base platform plan store analysis model run probe report
   LIBRARIES Boost::program_options)
 
 add_executable(rib main.cpp)

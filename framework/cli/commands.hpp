@@ -15,6 +15,7 @@ Command plot_command();
 Command probe_command();
 Command report_command();
 Command run_command();
+Command sensitivity_command();
 Command submit_command();
 Command summary_command();
 

@@ -14,23 +14,24 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      run_command(),      //
-      probe_command(),    //
-      summary_command(),  //
-      plot_command(),     //
-      export_command(),   //
-      list_command(),     //
-      report_command(),   //
-      compare_command(),  //
-      merge_command(),    //
-      submit_command(),   //
+      run_command(),          //
+      probe_command(),        //
+      summary_command(),      //
+      plot_command(),         //
+      export_command(),       //
+      list_command(),         //
+      report_command(),       //
+      compare_command(),      //
+      merge_command(),        //
+      submit_command(),       //
+      sensitivity_command(),  //
   };
 }
 
 std::string general_help() {
   std::string help = "RIB measures what sharing costs.\n\nUsage: rib COMMAND [--help] ...\n\n";
   for (const Command& command : all_commands())
-    help += fmt::format("  {:<10}{}\n", command.name, command.summary);
+    help += fmt::format("  {:<13}{}\n", command.name, command.summary);
   return help + "\nTry: rib run quickstart -o results/first.db\n";
 }
 

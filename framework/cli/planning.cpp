@@ -33,10 +33,17 @@ BatchOptions options_of(const Arguments& arguments) {
   return options;
 }
 
-Experiment read_experiment(Source source, const Arguments& arguments, const Cpu& cpu) {
-  ExperimentFile file = parse_experiment_file(std::move(source));
-  for (const std::string& assignment : arguments.all("set"))
-    override_setting(file, assignment, "--set " + assignment.substr(0, 80));
+std::vector<ExperimentFile> read_files(const Arguments& arguments) {
+  std::vector<ExperimentFile> files;
+  for (Source& source : find_sources(arguments.operands())) {
+    ExperimentFile& file = files.emplace_back(parse_experiment_file(std::move(source)));
+    for (const std::string& assignment : arguments.all("set"))
+      override_setting(file, assignment, "--set " + assignment.substr(0, 80));
+  }
+  return files;
+}
+
+Experiment read_experiment(ExperimentFile file, const Arguments& arguments, const Cpu& cpu) {
   for (const std::string key : {"runs", "repeats"}) {
     if (const auto value = arguments.text(key)) override_setting(file, key + "=" + *value, "--" + key);
   }
@@ -85,6 +92,11 @@ std::vector<Option> planning_options() {
 }
 
 PlannedBatch plan_batch(const Arguments& arguments) {
+  return plan_batch(arguments, [&](const Cpu&) { return read_files(arguments); });
+}
+
+PlannedBatch plan_batch(const Arguments& arguments,
+                        const std::function<std::vector<ExperimentFile>(const Cpu&)>& files_for) {
   PlannedBatch batch{options_of(arguments)};
   const Cpu& cpu = batch.options.cpu;
   const fs::path scratch = nearest_existing(batch.options.scratch);
@@ -93,8 +105,8 @@ PlannedBatch plan_batch(const Arguments& arguments) {
 
   // Every file is read before any is planned, so that a typing mistake in the last is reported at once.
   std::vector<Experiment> experiments;
-  for (Source& source : find_sources(arguments.operands()))
-    experiments.push_back(read_experiment(std::move(source), arguments, cpu));
+  for (ExperimentFile& file : files_for(cpu))
+    experiments.push_back(read_experiment(std::move(file), arguments, cpu));
   for (Experiment& experiment : experiments) {
     Plan plan = make_plan(std::move(experiment), resources);
     const auto is_same = [&](const Plan& other) {

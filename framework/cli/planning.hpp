@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "cli/arguments.hpp"
@@ -21,6 +22,12 @@ struct PlannedBatch {
 };
 
 PlannedBatch plan_batch(const Arguments& arguments);
+/// The same for experiments that a command writes itself, in place of its operands.
+PlannedBatch plan_batch(const Arguments& arguments,
+                        const std::function<std::vector<ExperimentFile>(const Cpu&)>& files_for);
+
+/// Ends the process by the signal that stopped a batch, so that a script which runs rib in a loop stops too.
+void end_if_signalled(const BatchResult& result);
 
 /// Lists the points, with their memory and estimated time.
 void print_dry_run(const PlannedBatch& batch, Format format);

@@ -36,10 +36,7 @@ int run(const Arguments& arguments) {
             << '\n';
   const BatchResult result = run_batch(batch.plans, batch.records, options);
 
-  if (result.signal != 0) {  // end by that signal, so that a script which runs rib in a loop stops too
-    std::signal(result.signal, SIG_DFL);
-    std::raise(result.signal);
-  }
+  end_if_signalled(result);
   const Store store = Store::open(options.store);
   std::vector<ExperimentSummary> summaries;
   summaries.reserve(result.experiments.size());
@@ -50,6 +47,12 @@ int run(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void end_if_signalled(const BatchResult& result) {
+  if (result.signal == 0) return;
+  std::signal(result.signal, SIG_DFL);
+  std::raise(result.signal);
+}
 
 Command run_command() {
   std::vector<Option> options = planning_options();

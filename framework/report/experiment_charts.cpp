@@ -183,20 +183,8 @@ class ChartMaker {
     }
     chart.legend = join(legend, ", ");
     if (x_) chart.x = {experiment_.parameters[*x_].name, experiment_.parameters[*x_].unit};
-    if (chart.x.unit == Unit::bytes && x_is_numeric_) add_cache_marks(chart);
+    if (chart.x.unit == Unit::bytes && x_is_numeric_) chart.marks = cache_marks(experiment_.machine);
     return chart;
-  }
-
-  void add_cache_marks(Chart& chart) const {
-    for (const MachineRecord::Cache& cache : experiment_.machine.caches) {
-      const auto same_size =
-          std::ranges::find(chart.marks, static_cast<double>(cache.bytes), &Chart::Mark::x);
-      if (same_size == chart.marks.end()) {
-        chart.marks.push_back({static_cast<double>(cache.bytes), cache.name});
-      } else {
-        same_size->label += ", " + cache.name;
-      }
-    }
   }
 
   const ExperimentSummary& summary_;
@@ -209,6 +197,19 @@ class ChartMaker {
 };
 
 }  // namespace
+
+std::vector<Chart::Mark> cache_marks(const MachineRecord& machine) {
+  std::vector<Chart::Mark> marks;
+  for (const MachineRecord::Cache& cache : machine.caches) {
+    const auto same_size = std::ranges::find(marks, static_cast<double>(cache.bytes), &Chart::Mark::x);
+    if (same_size == marks.end()) {
+      marks.push_back({static_cast<double>(cache.bytes), cache.name});
+    } else {
+      same_size->label += ", " + cache.name;
+    }
+  }
+  return marks;
+}
 
 std::vector<Chart> experiment_charts(const ExperimentSummary& summary) { return ChartMaker(summary).make(); }
 

@@ -1,0 +1,25 @@
+#include "model/curve.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace rib {
+
+Curve::Curve(std::vector<Knot> knots, Axis axis) : knots_(std::move(knots)), axis_(axis) {
+  if (knots_.empty()) throw std::logic_error("a curve needs a point");
+  std::ranges::sort(knots_, {}, &Knot::x);
+}
+
+double Curve::at(double x) const {
+  const auto above = std::ranges::upper_bound(knots_, x, {}, &Knot::x);
+  if (above == knots_.begin()) return above->y;
+  const Knot& below = *(above - 1);
+  if (above == knots_.end() || x == below.x) return below.y;
+  const double share = axis_ == Axis::logarithmic && below.x > 0
+                           ? std::log(x / below.x) / std::log(above->x / below.x)
+                           : (x - below.x) / (above->x - below.x);
+  return std::lerp(below.y, above->y, share);
+}
+
+}  // namespace rib

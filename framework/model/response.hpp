@@ -1,0 +1,57 @@
+#pragma once
+
+// How a workload responds to rising amounts of each kind of trashing.
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/summary.hpp"
+
+namespace rib {
+
+/// Something that workloads share, and the trasher that takes it away.
+struct Resource {
+  std::string_view name;
+  std::string_view trasher;
+  std::string_view parameter;  ///< the trasher's, for the amount
+  Column::Unit unit;           ///< bytes, or none for pages
+};
+
+inline constexpr std::array<Resource, 3> resources = {
+    {{"data", "data-chain", "accessed", Column::Unit::bytes},
+     {"code", "code-chain", "accessed", Column::Unit::bytes},
+     {"TLB", "tlb-chain", "pages", Column::Unit::none}}};
+
+inline constexpr std::size_t code_resource = 1;
+
+template <class T>
+using PerResource = std::array<T, resources.size()>;
+
+/// "64 KiB" or "16 pages".
+std::string format_amount(const Resource& resource, double amount);
+
+/// The result for one amount of one trasher.
+struct Dose {
+  double amount = 0;
+  PointSummary row;
+};
+
+/// One point and phase of the measured workload, under every trasher.
+struct Response {
+  std::vector<Cell> subject;             ///< as `subject_of` gives it
+  PerResource<std::vector<Dose>> doses;  ///< those that gave a slowdown, in the order of the sweep
+
+  /// Whether every trasher was measured at two amounts or more.
+  [[nodiscard]] bool complete() const;
+};
+
+/// What tells a row's measured workload from others: its parameters, and last its phase.
+std::vector<Cell> subject_of(const ExperimentRecord& experiment, const PointSummary& row);
+
+/// `trashed` holds an experiment for each resource, all with the same measured workloads.
+std::vector<Response> responses_of(std::span<const ExperimentSummary> trashed);
+
+}  // namespace rib

@@ -1,0 +1,62 @@
+#include <functional>
+
+#include "model/curve.hpp"
+#include "model/verdict.hpp"
+#include "tests/support/catch.hpp"
+
+namespace rib::test {
+namespace {
+
+constexpr double kib = 1024;
+
+TEST_CASE("a curve goes through its knots, falls where they fall, and is flat beyond them") {
+  const Curve curve({{16, 2}, {0, 1}, {4, 5}});
+  CHECK(curve.at(4) == 5);
+  CHECK(curve.at(1) == Approx(2));
+  CHECK(curve.at(8) == Approx(3.5));
+  CHECK(curve.at(99) == 2);
+  CHECK(curve.covers(16));
+  CHECK(!curve.covers(17));
+  CHECK(Curve({{16, 2}, {4, 5}}, Curve::Axis::linear).at(8) == Approx(4));
+}
+
+/// Doses from 0 to 4 MiB, or to 4096 pages, of a workload that takes 100 ns when warm.
+Response response_of(const std::function<double(std::size_t resource, double amount)>& slowdown_at) {
+  Response response;
+  for (std::size_t r = 0; r < resources.size(); ++r) {
+    for (int step = 0; step <= 11; ++step) {
+      const double amount = step == 0 ? 0 : std::ldexp(r == 2 ? 2 : 2 * kib, step);
+      const double slowdown = slowdown_at(r, amount);
+      response.doses[r].push_back(
+          {amount, {.baseline_ns = {100}, .slowdown = {slowdown, slowdown - 0.05, slowdown + 0.05}}});
+    }
+  }
+  return response;
+}
+
+TEST_CASE("the verdict names what hurts first, not what hurts most in the end") {
+  const Response response = response_of([](std::size_t resource, double amount) {
+    if (resource == 0) return amount >= 32 * kib ? 3.0 : amount == 4 * kib ? 1.5 : 1.0;  // one stray point
+    if (resource == 1) return amount > 1024 * kib ? 9.0 : amount >= 512 * kib ? 2.5 : 1.0;
+    return 1.05;
+  });
+  CHECK(describe_verdict(judge(response, 1024 * kib, 4096 * kib)) ==
+        std::vector<std::string>{"Warm:     100 ns",
+                                 "Lukewarm: 300 ns, 3.00 times (2.95 to 3.05) after 1 MiB of data trashing",
+                                 "Cold:     900 ns, 9.00 times (8.95 to 9.05) after 4 MiB of code trashing",
+                                 "Most sensitive to data trashing, from 32 KiB: 3.00 times (2.95 to 3.05)",
+                                 "Also sensitive to code trashing, from 512 KiB: 2.50 times (2.45 to 2.55)"});
+}
+
+TEST_CASE("the verdict claims nothing that was not measured or that the interval leaves open") {
+  Response response = response_of([](std::size_t, double) { return 1.2; });
+  for (auto& doses : response.doses) {
+    for (Dose& dose : doses) dose.row.slowdown.low = 0.9;
+  }
+  const std::vector<std::string> lines = describe_verdict(judge(response, 1024 * kib, 65536 * kib));
+  CHECK(lines.at(2) == "Cold:     not measured");
+  CHECK_THAT(lines.at(3), Says("Not found sensitive"));
+}
+
+}  // namespace
+}  // namespace rib::test
