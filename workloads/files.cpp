@@ -38,7 +38,9 @@ class Files : public Workload {
   void run(Meter& meter) override {
     if (role_ == Role::interfering) {
       meter.interfere();
-      step();
+      meter.start();
+      const std::uint64_t bytes = step();
+      meter.stop(bytes);
       return;
     }
     time_writing(meter);
@@ -106,7 +108,7 @@ class Files : public Workload {
     return bytes;
   }
 
-  void step() {
+  std::uint64_t step() {
     const files::Schedule& schedule = job_.interferes_by_writing ? job_.writing : job_.reading;
     const std::uint64_t index = steps_taken_++ % schedule.steps();
     if (job_.interferes_by_writing) {
@@ -116,6 +118,7 @@ class Files : public Workload {
       if (index == 0) files_.evict();
       files_.read(schedule.at(index));
     }
+    return schedule.at(index).bytes;
   }
 
   files::Job job_;

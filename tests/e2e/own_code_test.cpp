@@ -1,4 +1,6 @@
 #include "base/files.hpp"
+#include "platform/affinity.hpp"
+#include "platform/topology.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 
@@ -88,6 +90,75 @@ TEST_CASE("a plug-in that cannot be built or loaded is refused with the cause") 
   CHECK_THAT(refusal("text.so"), Says("give its .cpp file"));
   CHECK(!session.has("ran"));
   CHECK(!session.has("s.db"));
+}
+
+/// A placement for which this machine has a CPU, if there is one.
+std::optional<std::string> possible_placement() {
+  const Cpu cpu = choose_cpu(allowed_cpus());
+  if (cpu.other_core) return "other-core";
+  if (cpu.sibling) return "sibling";
+  WARN("With one CPU no co-runner can be tested");
+  return std::nullopt;
+}
+
+TEST_CASE("a co-runner runs on another CPU beside the measured samples, and its throughput is recorded") {
+  const auto placement = possible_placement();
+  if (!placement) return;
+  const Session session;
+  session.write("pair.cpp", R"(
+      #include <sched.h>
+      #include <atomic>
+      #include <rib/workload.hpp>
+      std::atomic<int> other_cpu = -1;
+      std::atomic<long> calls = 0;
+      struct Pair : rib::Workload {
+        static rib::Declaration declare() { return {.figures = {{"calls", ""}, {"same_cpu", ""}}}; }
+        explicit Pair(const rib::Setup& setup) : measured(setup.role() == rib::Role::measured) {}
+        void run(rib::Meter& meter) override {
+          meter.start();
+          meter.stop();
+          if (!measured) other_cpu = sched_getcpu(), ++calls;
+          meter.report("calls", calls);
+          meter.report("same_cpu", other_cpu == sched_getcpu());
+        }
+        bool measured;
+      };
+      RIB_REGISTER(Pair, "pair", "");)");
+  session.write("pair.toml",
+                "plugin = 'pair.cpp'\nruns = 1\nrepeats = 4\n[measure]\nworkload = 'pair'\n"
+                "[[interfere]]\nworkload = 'pair'\nplacement = '" +
+                    *placement + "'\n");
+  const CsvRow row = session.rows({"run", "pair.toml", "-o", "s.db"}).at(0);
+  CHECK(std::stod(row.at("interfere1.ops_per_s")) > 0);
+  CHECK(row.at("same_cpu") == "0");
+
+  std::map<std::string, std::vector<double>> calls;
+  for (const CsvRow& sample : session.rows({"export", "s.db"}))
+    calls[sample.at("role")].push_back(std::stod(sample.at("calls")));
+  REQUIRE(calls["baseline"].size() == 4);
+  for (std::size_t i = 0; i < 4; ++i) CHECK(calls["measured"].at(i) > calls["baseline"][i]);
+}
+
+TEST_CASE("the shipped file readers run together, and a co-runner that throws fails only its point") {
+  const auto placement = possible_placement();
+  if (!placement) return;
+  const Session session;
+  const std::vector<CsvRow> rows = session.rows(
+      {"run", "files.corun", "-o", "s.db", "--runs", "1", "--repeats", "1", "--set", "measure.size=1M",
+       "--set", "interfere1.size=1M", "--set", "interfere1.placement=" + *placement});
+  REQUIRE(rows.size() == 4);
+  for (const CsvRow& row : rows) CHECK(std::stod(row.at("interfere1.ops_per_s")) > 0);
+
+  session.write("faulty.toml",
+                "runs = 1\nrepeats = 1\n[measure]\nworkload = 'empty'\n[[interfere]]\nworkload = 'faulty'\n"
+                "fault = ['throw', 'late-skip', 'none']\nplacement = '" +
+                    *placement + "'\n");
+  const ProcessResult result =
+      session.rib({"run", "faulty.toml", "-o", "s.db", "--plugin", test_plugin(), "--format", "csv"});
+  CHECK(result.status == 1);
+  CHECK(parse_csv(result.out).at(0).at("reason") == "thrown on purpose");
+  CHECK(parse_csv(result.out).at(1).at("status") == "skipped");
+  CHECK(parse_csv(result.out).at(2).at("status") == "ok");
 }
 
 }  // namespace
