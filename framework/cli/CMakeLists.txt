@@ -7,6 +7,7 @@ rib_library(cli
     list.cpp
     local_workloads.cpp
     merge.cpp
+    model.cpp
     planning.cpp
     plot.cpp
     probe.cpp

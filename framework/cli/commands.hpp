@@ -11,6 +11,7 @@ Command compare_command();
 Command export_command();
 Command list_command();
 Command merge_command();
+Command model_command();
 Command plot_command();
 Command probe_command();
 Command report_command();

@@ -25,6 +25,7 @@ std::vector<Command> all_commands() {
       merge_command(),        //
       submit_command(),       //
       sensitivity_command(),  //
+      model_command(),        //
   };
 }
 

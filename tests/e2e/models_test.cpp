@@ -44,5 +44,33 @@ TEST_CASE("rib sensitivity gives no verdict on bad input or a broken workload") 
   CHECK_THAT(result.err, Says("no verdict on faulty: faulty never calls meter.interfere()"));
 }
 
+TEST_CASE("rib model gives a model for each other parameter, with the summary's times") {
+  const Session session;
+  session.write("sweep.toml",
+                "runs = 2\nrepeats = 2\n[measure]\nworkload = 'pointer-chase'\nsize = ['4K', '8K']\n"
+                "[[interfere]]\nworkload = 'data-chain'\naccessed = [0, '16K', '64K']\n");
+  const std::vector<CsvRow> summary = session.rows({"run", "sweep.toml", "-o", "s.db"});
+  const std::vector<CsvRow> rows = session.rows({"model", "s.db"});
+  REQUIRE(rows.size() == 6);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    CHECK(rows[i].at("degree") == summary[i].at("interfere1.accessed"));
+    for (const std::string column : {"measure.size", "ns", "ns_low", "ns_high"})
+      CHECK(rows[i].at(column) == summary[i].at(column));
+    CHECK(!rows[i].at("held_out_error").empty());
+  }
+  CHECK(rows[3].at("model") == "sweep, measure.size 8 KiB");
+  CHECK(session.rib({"model", "s.db"}).out.starts_with('['));
+  CHECK(session.rows({"model", "s.db", "--per-op"}).at(0).at("ns") == summary[0].at("ns_per_op"));
+  CHECK(session.rows({"model", "s.db", "--degree", "measure.size"}).at(1).at("degree") == "8192");
+
+  const std::vector<CsvRow> asked = session.rows({"model", "s.db", "--at", "32 kb", "--at", "1MiB"});
+  CHECK(asked.at(0).at("basis") == "interpolated");
+  CHECK(asked.at(1).at("basis") == "extrapolated");
+  CHECK(asked.at(1).at("ns_high").empty());
+
+  CHECK(session.rib({"model", "s.db", "--degree", "measure.stride"}).status == 2);
+  CHECK(session.rib({"model", "s.db", "-o", "./s.db"}).status == 2);
+}
+
 }  // namespace
 }  // namespace rib::test

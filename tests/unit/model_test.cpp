@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "model/curve.hpp"
+#include "model/resource_model.hpp"
 #include "model/verdict.hpp"
 #include "tests/support/catch.hpp"
 
@@ -56,6 +57,36 @@ TEST_CASE("the verdict claims nothing that was not measured or that the interval
   const std::vector<std::string> lines = describe_verdict(judge(response, 1024 * kib, 65536 * kib));
   CHECK(lines.at(2) == "Cold:     not measured");
   CHECK_THAT(lines.at(3), Says("Not found sensitive"));
+}
+
+ResourceModel model_through(const std::vector<double>& degrees, const std::function<double(double)>& ns_at) {
+  std::vector<ResourceModel::Point> points;
+  points.reserve(degrees.size());
+  for (const double degree : degrees)
+    points.push_back({degree, {ns_at(degree), 0.9 * ns_at(degree), 1.1 * ns_at(degree)}});
+  return ResourceModel(points);
+}
+
+TEST_CASE("a resource model takes the axis on which its data are straight") {
+  const ResourceModel proportional = model_through({1, 2, 4, 8}, [](double files) { return 10 * files; });
+  CHECK(proportional.at(3).value == Approx(30));
+  CHECK(proportional.at(3).high == Approx(33));
+  CHECK(proportional.held_out().worst == Approx(0).margin(1e-12));
+  const ResourceModel slowing =
+      model_through({1, 4, 16, 64}, [](double size) { return 1 + std::log2(size); });
+  CHECK(slowing.at(8).value == Approx(4));
+}
+
+TEST_CASE("a resource model keeps a dip, counts it in the held-out error, and does not go beyond its data") {
+  const ResourceModel model =
+      model_through({0, 1, 2, 3, 4}, [](double degree) { return degree == 1 ? 50 : 100; });
+  CHECK(model.at(1).value == 50);
+  CHECK(model.held_out().worst == Approx(1));
+  CHECK(model.held_out().median == Approx(0.5 * std::log(1.5) / std::log(3)));
+  CHECK(!model.covers(5));
+  CHECK(model.at(5).value == 100);
+  CHECK(!model.at(5).has_interval());
+  CHECK(std::isnan(model_through({1, 2}, [](double) { return 1; }).held_out().median));
 }
 
 }  // namespace
