@@ -19,6 +19,7 @@ rib_workload_set(workloads
     page_chase.cpp
     page_fault.cpp
     pointer_chase.cpp
+    sentinel.cpp
     system_call.cpp
   USES sdk base platform
   LIBRARIES PkgConfig::fftw)

@@ -10,6 +10,7 @@ rib_library(cli
     model.cpp
     planning.cpp
     plot.cpp
+    predict.cpp
     probe.cpp
     report.cpp
     run.cpp

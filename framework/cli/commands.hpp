@@ -13,6 +13,7 @@ Command list_command();
 Command merge_command();
 Command model_command();
 Command plot_command();
+Command predict_command();
 Command probe_command();
 Command report_command();
 Command run_command();

@@ -26,6 +26,7 @@ std::vector<Command> all_commands() {
       submit_command(),       //
       sensitivity_command(),  //
       model_command(),        //
+      predict_command(),      //
   };
 }
 

@@ -1,3 +1,3 @@
 rib_library(model
-  SOURCES curve.cpp resource_model.cpp response.cpp verdict.cpp
+  SOURCES curve.cpp prediction.cpp resource_model.cpp response.cpp verdict.cpp
   USES base store analysis)

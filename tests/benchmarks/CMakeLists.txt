@@ -26,3 +26,7 @@ foreach(work 4 5)
   set_target_properties(comparison_subject_${work} PROPERTIES PREFIX "")
   add_dependencies(comparison comparison_subject_${work})
 endforeach()
+
+add_executable(prediction prediction.cpp)
+target_link_libraries(prediction PRIVATE rib_test_support rib_analysis)
+add_dependencies(prediction rib hash_table large_code sqlite_query)

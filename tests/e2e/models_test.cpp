@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "base/files.hpp"
@@ -70,6 +71,59 @@ TEST_CASE("rib model gives a model for each other parameter, with the summary's 
 
   CHECK(session.rib({"model", "s.db", "--degree", "measure.stride"}).status == 2);
   CHECK(session.rib({"model", "s.db", "-o", "./s.db"}).status == 2);
+}
+
+TEST_CASE("rib predict runs the pair only when asked to validate") {
+  const Session session;
+  session.write("victim.toml", "[measure]\nworkload = 'pointer-chase'\nsize = '8K'\n");
+  session.write("far/sizes.toml", "[measure]\nworkload = 'stream'\nsize = ['16K', '32K']\n");
+  session.write("far/own.toml", "plugin = 'own.so'\n[measure]\nworkload = 'faulty'\n");
+  std::filesystem::copy_file(test_plugin(), session.path("far/own.so"));
+  Words command = {"predict", "victim.toml", "far/sizes.toml", "far/own.toml",
+                   "-o",      "s.db",        "--up-to",        "8K",
+                   "--runs",  "2",           "--repeats",      "1"};
+  const auto pairs_run = [&] {
+    return std::ranges::count_if(session.rows({"summary", "s.db"}), [](const CsvRow& row) {
+      return row.at("measure.workload") == "pointer-chase" &&
+             !row.at("interfere1.workload").ends_with("-chain");
+    });
+  };
+  std::vector<CsvRow> rows = session.rows(command);
+  REQUIRE(rows.size() == 3);
+  CHECK(rows[1].at("victim") == "victim");
+  CHECK(rows[1].at("neighbour") == "sizes size=32 KiB");
+  CHECK(rows[2].at("neighbour") == "own");
+  for (const CsvRow& row : rows) {
+    CHECK(std::stod(row.at("predicted_low")) <= std::stod(row.at("predicted")));
+    CHECK(std::stod(row.at("predicted")) <= std::stod(row.at("predicted_high")));
+    CHECK(row.at("measured").empty());
+  }
+  CHECK(pairs_run() == 0);
+
+  command.insert(command.end(), {"--validate", "--together"});
+  rows = session.rows(command);
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].at("neighbour") == "sizes + own size=16 KiB");
+  CHECK(std::stod(rows[0].at("predicted")) / std::stod(rows[0].at("measured")) ==
+        Approx(1 + std::stod(rows[0].at("error"))));
+  CHECK(pairs_run() == 2);
+}
+
+TEST_CASE("rib predict gives a reason, and no number, for a neighbour that fails") {
+  const Session session;
+  session.write("victim.toml", "[measure]\nworkload = 'pointer-chase'\n");
+  session.write("bad.toml", "[measure]\nworkload = 'faulty'\nfault = ['throw', 'none']\n");
+  CHECK_THAT(session.rib({"predict", "victim.toml", "bad.toml", "-o", "s.db"}).err, Says("bad.toml:2"));
+  CHECK(!session.has("s.db"));
+  const ProcessResult result =
+      session.rib({"predict", "victim.toml", "bad.toml", "-o", "s.db", "--plugin", test_plugin(), "--up-to",
+                   "8K", "--runs", "1", "--repeats", "1", "--format", "csv"});
+  CHECK(result.status == 1);
+  const std::vector<CsvRow> rows = parse_csv(result.out);
+  CHECK(rows.at(0).at("predicted").empty());
+  CHECK(rows.at(0).at("reason") == "thrown on purpose");
+  CHECK(!rows.at(1).at("predicted").empty());
+  CHECK_THAT(rows.at(1).at("flags"), Says("one-run"));
 }
 
 }  // namespace

@@ -1,0 +1,273 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/study.hpp"
+#include "model/prediction.hpp"
+#include "plan/sources.hpp"
+#include "report/summary_table.hpp"
+
+namespace rib {
+namespace {
+
+namespace fs = std::filesystem;
+using Unit = Column::Unit;
+
+/// A victim or a neighbour: a file of which only the measured workload counts.
+struct Party {
+  std::string name;
+  ExperimentFile file;
+};
+
+// A run's slowdown depends far more on when it was taken than on its samples, so runs are many and short.
+// Every experiment is sampled alike, since the nth runs of all are combined.
+void set_sampling(ExperimentFile& file) {
+  for (const char* const assignment : {"runs=15", "repeats=5", "warmup=0"}) set(file, assignment);
+}
+
+std::vector<Party> read_parties(std::span<const std::string> operands, const Cpu& cpu,
+                                const Arguments& arguments) {
+  const std::vector<std::string> plugins = arguments.all("plugin");
+  std::vector<Party> parties;
+  for (Source& source : find_sources(operands)) {
+    ExperimentFile file = parse_experiment_file(std::move(source));
+    std::string name =
+        check_experiment(file, cpu.caches, std::vector<fs::path>(plugins.begin(), plugins.end())).name;
+    if (!file.interfere.empty() || !file.baseline.settings.empty())
+      fmt::print(stderr, "rib: warning: only [measure] of {} is used\n", one_line(file.source.name));
+    file.interfere.clear();
+    file.baseline.settings.clear();
+    file.plot.settings.clear();
+    std::erase_if(file.top.settings, [](const Setting& setting) { return setting.key != "plugin"; });
+    set_sampling(file);
+    const std::string plain = name;
+    for (int copy = 2; std::ranges::count(parties, name, &Party::name) > 0; ++copy)
+      name = fmt::format("{} #{}", plain, copy);
+    parties.push_back({name, std::move(file)});
+  }
+  return parties;
+}
+
+/// Each file's plug-ins are relative to that file, so they are joined as whole paths.
+void add_plugins(ExperimentFile& file, const ExperimentFile& other) {
+  const Setting* const added = other.top.find("plugin");
+  if (added == nullptr) return;
+  auto own = std::ranges::find(file.top.settings, "plugin", &Setting::key);
+  if (own == file.top.settings.end())
+    own = file.top.settings.insert(own, {"plugin", added->where, added->folder});
+  for (const std::string& path : added->texts()) own->items.emplace_back((added->folder / path).native());
+}
+
+/// Neighbours that run one after the other between two calls of the victim.
+struct Company {
+  std::string name;
+  std::vector<const Party*> members;
+};
+
+std::vector<Company> companies_of(const std::vector<Party>& neighbours, bool together) {
+  std::vector<Company> companies;
+  for (const Party& neighbour : neighbours) {
+    if (together && !companies.empty()) {
+      companies.back().name += " + " + neighbour.name;
+      companies.back().members.push_back(&neighbour);
+    } else {
+      companies.push_back({neighbour.name, {&neighbour}});
+    }
+  }
+  return companies;
+}
+
+ExperimentFile beside(const Party& subject, const Company& company) {
+  ExperimentFile file = renamed(subject.file, fmt::format("{} beside {}", subject.name, company.name));
+  for (const Party* const neighbour : company.members) {
+    Section& section = file.interfere.emplace_back(neighbour->file.measure);
+    section.name = fmt::format("interfere{}", file.interfere.size());
+    for (Setting& setting : section.settings) {
+      if (setting.same_as) setting.same_as = setting.same_as->substr(setting.same_as->find('.') + 1);
+    }
+    add_plugins(file, neighbour->file);
+  }
+  return file;
+}
+
+Party sentinel_for(const Cpu& cpu) {
+  ExperimentFile file = parse_experiment_file({"rib predict", {}, "[measure]\nworkload = \"sentinel\"\n"});
+  set_sampling(file);
+  for (const Cache& cache : cpu.caches) {
+    if (cache.name == "L1d") set(file, "measure.l1=L1d");
+    if (cache.name == "L2") set(file, "measure.l2=L2");
+  }
+  return {"The sentinel", std::move(file)};
+}
+
+/// The experiments, in the order in which each run takes them.
+struct Design {
+  std::vector<Party> victims;
+  std::vector<Party> neighbours;
+  std::vector<Company> companies;
+  bool validates = false;
+
+  [[nodiscard]] std::vector<ExperimentFile> files(const Party& sentinel, const Ladder& ladder) const {
+    std::vector<ExperimentFile> all;
+    const auto add = [&](const Party& subject, bool with_neighbours) {
+      add_trashing(all, subject.file, subject.name, ladder);
+      for (std::size_t c = 0; with_neighbours && c < companies.size(); ++c)
+        all.push_back(beside(subject, companies[c]));
+    };
+    add(sentinel, true);
+    for (const Party& victim : victims) add(victim, validates);
+    return all;
+  }
+  /// Where a victim's experiments begin.
+  [[nodiscard]] std::size_t start_of(std::size_t victim) const {
+    return resources.size() + companies.size() +
+           victim * (resources.size() + (validates ? companies.size() : 0));
+  }
+};
+
+struct Pair {
+  std::string victim;
+  std::string neighbour;
+  Prediction prediction;
+  Estimate measured;
+  std::string reason;  ///< why there is no prediction, or no measurement
+};
+
+std::vector<const PointSummary*> rows_of(const ExperimentSummary& summary, const Response& response) {
+  std::vector<const PointSummary*> rows;
+  for (const PointSummary& row : summary.rows) {
+    if (subject_of(summary.experiment, row) == response.subject) rows.push_back(&row);
+  }
+  return rows;
+}
+
+std::vector<Pair> pairs_of(const Design& design, std::span<const ExperimentSummary> summaries) {
+  const std::vector<Response> sentinels = responses_of(summaries);
+  std::vector<Pair> pairs;
+  for (std::size_t v = 0; v < design.victims.size(); ++v) {
+    const auto own = summaries.subspan(design.start_of(v));
+    for (const Response& victim : responses_of(own)) {
+      const PointSummary& first = *rows_of(own[0], victim).front();
+      const std::string name =
+          design.victims[v].name + distinction_of(own[0], first, "measure") + phase_suffix(first);
+      for (std::size_t c = 0; c < design.companies.size(); ++c) {
+        // A row for each of the sentinel's phases, for each point of the neighbour's sweep.
+        const ExperimentSummary& read = summaries[resources.size() + c];
+        for (std::size_t point = 0; point < read.rows.size() / sentinels.size(); ++point) {
+          const auto readings = std::span(read.rows).subspan(point * sentinels.size(), sentinels.size());
+          Pair& pair = pairs.emplace_back(
+              Pair{name, design.companies[c].name + distinction_of(read, readings[0], "interfere"),
+                   predict(victim, sentinels, readings)});
+          if (design.validates) {
+            const PointSummary& together = *rows_of(own[resources.size() + c], victim).at(point);
+            pair.measured = together.slowdown;
+            pair.reason = together.reason;
+          }
+          if (pair.prediction.slowdown.known()) continue;
+          pair.reason = !readings[0].reason.empty() ? readings[0].reason
+                        : !first.reason.empty()     ? first.reason
+                                                    : "too few points gave a slowdown";
+        }
+      }
+    }
+  }
+  return pairs;
+}
+
+Cell amount_cell(const Pair& pair, std::size_t resource) {
+  if (!pair.prediction.slowdown.known()) return {};
+  return static_cast<std::int64_t>(pair.prediction.pressure.amounts[resource]);
+}
+
+Table table_of(const std::vector<Pair>& pairs, Format format) {
+  const bool for_people = is_for_people(format);
+  Table table{{{"victim"}, {"neighbour"}}};
+  for (const std::string name : {"predicted", "measured"}) {
+    table.columns.push_back({name, Unit::ratio});
+    if (for_people) {
+      table.columns.push_back({"interval", Unit::ratio});
+    } else {
+      table.columns.insert(table.columns.end(), {{name + "_low"}, {name + "_high"}});
+    }
+  }
+  table.columns.insert(table.columns.end(), {{"error", Unit::ratio},
+                                             {for_people ? "data" : "data_bytes", Unit::bytes},
+                                             {for_people ? "code" : "code_bytes", Unit::bytes},
+                                             {for_people ? "pages" : "tlb_pages"},
+                                             {for_people ? "lasts" : "neighbour_ns", Unit::ns},
+                                             {"flags"},
+                                             {"reason"}});
+  for (const Pair& pair : pairs) {
+    Row& row = table.rows.emplace_back(Row{pair.victim, pair.neighbour});
+    for (const Estimate& slowdown : {pair.prediction.slowdown, pair.measured}) {
+      row.push_back(number_cell(slowdown.value));
+      if (for_people) {
+        row.emplace_back(format_interval(slowdown, Unit::ratio));
+      } else {
+        row.insert(row.end(), {number_cell(slowdown.low), number_cell(slowdown.high)});
+      }
+    }
+    const double error = pair.prediction.slowdown.value / pair.measured.value - 1;
+    row.insert(row.end(), {for_people && std::isfinite(error) ? fmt::format("{:+.1f}%", 100 * error)
+                                                              : number_cell(error),
+                           amount_cell(pair, 0), amount_cell(pair, 1), amount_cell(pair, 2),
+                           number_cell(pair.prediction.pressure.ns), join(pair.prediction.flags, " "),
+                           pair.reason.empty() ? Cell() : pair.reason});
+  }
+  if (for_people) drop_empty_columns(table);
+  return table;
+}
+
+int run(const Arguments& arguments) {
+  const Format format = arguments.format();
+  const std::span operands(arguments.operands());
+  Design design{.validates = arguments.has("validate")};
+  const PlannedBatch batch = plan_batch(arguments, [&](const Cpu& cpu) {
+    design.victims = read_parties(operands.first(1), cpu, arguments);
+    design.neighbours = read_parties(operands.subspan(1), cpu, arguments);
+    design.companies = companies_of(design.neighbours, arguments.has("together"));
+    Ladder ladder = ladder_for(cpu, arguments);
+    // Hardly any neighbour runs more code than this, and calibrating with more would take minutes.
+    const auto is_rare = [&](std::uint64_t bytes) { return bytes > 2 * ladder.lukewarm_bytes; };
+    if (!arguments.has("up-to")) std::erase_if(ladder.amounts[code_resource], is_rare);
+    return design.files(sentinel_for(cpu), ladder);
+  });
+  if (batch.plans.size() != design.start_of(design.victims.size()))
+    throw InputError("the victim is rib predict's own sentinel; give it another name");
+  if (arguments.has("dry-run")) {
+    print_dry_run(batch, format);
+    return 0;
+  }
+
+  const Study study = measure_study(batch);
+  const std::vector<Pair> pairs = pairs_of(design, study.summaries);
+  write_table(std::cout, table_of(pairs, format), format);
+  std::cout.flush();
+  std::set<std::string> flags;
+  for (const Pair& pair : pairs) flags.insert(pair.prediction.flags.begin(), pair.prediction.flags.end());
+  for (const std::string& flag : flags) std::cerr << flag << ": " << explain_prediction_flag(flag) << '\n';
+  const auto is_predicted = [](const Pair& pair) { return pair.prediction.slowdown.known(); };
+  return study.failed || std::ranges::none_of(pairs, is_predicted) ? 1 : 0;
+}
+
+}  // namespace
+
+Command predict_command() {
+  std::vector<Option> options = study_options();
+  options.insert(options.begin(),
+                 {{"validate", "", "also measure each pair, and show the error"},
+                  {"together", "", "take the neighbours as one, running one after another"}});
+  return {"predict",
+          "VICTIM.toml NEIGHBOUR.toml... [options]",
+          "Predict a workload's slowdown beside another, without running them together",
+          options,
+          2,
+          many_operands,
+          run};
+}
+
+}  // namespace rib

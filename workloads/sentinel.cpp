@@ -1,0 +1,116 @@
+#include <cstdint>
+#include <rib/workload.hpp>
+#include <string_view>
+
+#include "platform/chain.hpp"
+#include "platform/jump_chain.hpp"
+#include "platform/mapping.hpp"
+
+namespace rib {
+namespace {
+
+constexpr std::size_t line_bytes = 64;
+
+std::vector<std::size_t> shuffled_lines(std::size_t bytes, std::uint64_t seed) {
+  return chain_offsets(bytes / line_bytes, bytes / line_bytes, line_bytes, Pattern::random, seed);
+}
+
+class DataGuard {
+ public:
+  DataGuard(std::size_t bytes, std::uint64_t seed)
+      : memory_(bytes), first_(link_ring(memory_.data(), shuffled_lines(bytes, seed))) {}
+  void pass() const { keep(chase(first_, memory_.size() / line_bytes)); }
+
+ private:
+  Mapping memory_;
+  const void* first_;
+};
+
+class CodeGuard {
+ public:
+  CodeGuard(std::size_t bytes, std::uint64_t seed)
+      : chain_(bytes, shuffled_lines(bytes, seed), Jump::direct) {}
+  void pass() const { chain_.entry()(); }
+
+ private:
+  JumpChain chain_;
+};
+
+/// Reads pages that all hold one line, in an order that it computes, so that it needs translations and next
+/// to no cache. The count is a power of two, for which the sequence visits every page.
+class PageGuard {
+ public:
+  explicit PageGuard(std::size_t pages) : memory_(Mapping::zero_pages(pages * page_bytes())), pages_(pages) {}
+  void pass() const {
+    const auto* const base = reinterpret_cast<const volatile std::uint8_t*>(memory_.data());
+    std::size_t page = 0;
+    // Adding the zero that was loaded makes each load wait for the last.
+    for (std::size_t left = pages_; left > 0; --left)
+      page = (5 * page + 1 + base[page * stride_]) & (pages_ - 1);
+  }
+
+ private:
+  Mapping memory_;
+  std::size_t pages_;
+  std::size_t stride_ = page_bytes();
+};
+
+class Sentinel : public Workload {
+ public:
+  static Declaration declare() {
+    return {.parameters = {size_parameter("l1", 32 * KiB, "The size of the first data cache").at_least(KiB),
+                           size_parameter("l2", 512 * KiB, "The size of the second cache")
+                               .at_least(KiB)
+                               .at_most(128 * MiB)},
+            .phases = {"near_data", "far_data", "near_code", "far_code", "near_tlb", "far_tlb"}};
+  }
+
+  static Needs needs(const Setup& setup) {
+    const std::uint64_t bytes = 2 * setup.bytes("l1") + setup.bytes("l2");
+    return {.memory_bytes = bytes,
+            .setup_ns = 1e6 + rough_chain_setup_ns(bytes, bytes / line_bytes),
+            .call_ns = 0.5 * static_cast<double>(bytes),
+            .interferences = 6};
+  }
+
+  // Each guard leaves part of its cache free, so that it is all there until something else arrives.
+  explicit Sentinel(const Setup& setup)
+      : near_data_(setup.bytes("l1") * 3 / 4, setup.seed()),
+        far_data_(setup.bytes("l2") / 2, setup.seed()),
+        near_code_(setup.bytes("l1") * 3 / 4, setup.seed()),
+        far_code_(setup.bytes("l2") / 4, setup.seed()) {}
+
+  void run(Meter& meter) override {
+    watch(meter, "near_data", near_data_);
+    watch(meter, "far_data", far_data_);
+    watch(meter, "near_code", near_code_);
+    watch(meter, "far_code", far_code_);
+    watch(meter, "near_tlb", near_tlb_);
+    watch(meter, "far_tlb", far_tlb_);
+  }
+
+ private:
+  // The guards evict one another, so each moves back in before its turn.
+  template <class Guard>
+  static void watch(Meter& meter, std::string_view phase, const Guard& guard) {
+    meter.phase(phase);
+    for (int pass = 0; pass < 4; ++pass) guard.pass();
+    meter.interfere();
+    meter.start();
+    guard.pass();
+    meter.stop();
+  }
+
+  DataGuard near_data_;
+  DataGuard far_data_;
+  CodeGuard near_code_;
+  CodeGuard far_code_;
+  PageGuard near_tlb_{32};
+  PageGuard far_tlb_{1024};
+};
+
+RIB_REGISTER(Sentinel, "sentinel",
+             "Shows how much data, code and TLB the interference displaced; rib predict uses it");
+
+}  // namespace
+}  // namespace rib
