@@ -8,6 +8,7 @@ rib_library(cli
     local_workloads.cpp
     merge.cpp
     model.cpp
+    network_file.cpp
     planning.cpp
     plot.cpp
     predict.cpp
@@ -15,6 +16,7 @@ rib_library(cli
     report.cpp
     run.cpp
     sensitivity.cpp
+    solve.cpp
     study.cpp
     submit.cpp
     summary.cpp

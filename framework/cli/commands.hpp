@@ -18,6 +18,7 @@ Command probe_command();
 Command report_command();
 Command run_command();
 Command sensitivity_command();
+Command solve_command();
 Command submit_command();
 Command summary_command();
 

@@ -27,6 +27,7 @@ std::vector<Command> all_commands() {
       sensitivity_command(),  //
       model_command(),        //
       predict_command(),      //
+      solve_command(),        //
   };
 }
 

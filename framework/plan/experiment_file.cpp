@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "plan/sections.hpp"
 
 namespace rib {
 namespace {
@@ -254,6 +255,23 @@ ExperimentFile parse_experiment_file(Source source) {
     }
   }
   return file;
+}
+
+std::vector<Section> parse_sections(const Source& source) {
+  const Document document(source.text, source.name, fs::absolute(source.path).parent_path(), true);
+  document.require_distinct_keys(document.root());
+  std::vector<Section> sections = {{"", source.name + ":1"}};
+  for (const auto& [typed, node] : document.root()) {
+    const std::string key = name_key(typed.str());
+    if (node.is_array_of_tables() && !(*node.as_array())[0].as_table()->is_inline()) {
+      for (const toml::node& table : *node.as_array()) sections.push_back(document.section(key, table));
+    } else if (node.is_table() && !node.as_table()->is_inline()) {
+      sections.push_back(document.section(key, node));
+    } else {
+      sections.front().settings.push_back(document.setting(key, node));
+    }
+  }
+  return sections;
 }
 
 void override_setting(ExperimentFile& file, std::string_view assignment, const std::string& where) {

@@ -26,7 +26,9 @@ constexpr std::array<Unit, 5> size_units = {{{"  b byte bytes ", 1},
                                              {" m mb mib mi mbyte mbytes ", 0x1p20},
                                              {" g gb gib gi gbyte gbytes ", 0x1p30},
                                              {" t tb tib ti ", 0x1p40}}};
-constexpr std::array<Unit, 5> time_units = {{{" ms ", 1e6},
+constexpr std::array<Unit, 7> time_units = {{{" ns ", 1},
+                                             {" us ", 1e3},
+                                             {" ms ", 1e6},
                                              {" s sec secs second seconds ", 1e9},
                                              {" m min mins minute minutes ", 60e9},
                                              {" h hr hrs hour hours ", 3600e9},
@@ -47,6 +49,7 @@ class Reader {
   explicit Reader(std::string_view typed) : typed_(typed) {
     text_ = replace_all(replace_all(lower_case(typed), "\u00a0", " "), "\u00d7", "*");
     text_ = replace_all(replace_all(text_, "\u202f", " "), "_", "");
+    text_ = replace_all(replace_all(text_, "\u00b5", "u"), "\u03bc", "u");
     rest_ = trim(text_);
     if (rest_.empty()) refuse("is empty");
     if (rest_.find(',') != std::string_view::npos) {

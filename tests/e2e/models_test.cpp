@@ -126,5 +126,50 @@ TEST_CASE("rib predict gives a reason, and no number, for a neighbour that fails
   CHECK_THAT(rows.at(1).at("flags"), Says("one-run"));
 }
 
+TEST_CASE("the worked example goes from measurement to answer") {
+  const Session session;
+  std::filesystem::copy(source_folder() / "examples", session.path(),
+                        std::filesystem::copy_options::recursive);
+  REQUIRE(session.rib({"run", "server/lookup.toml", "-o", "s.db", "--runs", "2", "--repeats", "2"}).status ==
+          0);
+  REQUIRE(session.rib({"model", "s.db", "-o", "server/lookup.json"}).status == 0);
+  const CsvRow alone = parse_csv(session.rib({"solve", "server/network.toml", "--format", "csv"}).out).at(0);
+  const double batch_ns = std::stod(session.rows({"summary", "s.db"}).at(0).at("ns"));
+  CHECK(std::stod(alone.at("response_ns")) == Approx(40 * batch_ns + 50e3));
+  CHECK(alone.at("response_ns") == alone.at("unshared_response_ns"));
+}
+
+TEST_CASE("rib solve reads a network as typed, and says when it has no answer") {
+  const Session session;
+  session.write("disk.json", R"([{"degree": 1, "ns": 1e6}, {"degree": 2, "ns": 3e6}])");
+  const std::string station =
+      "[[Station]]\r\nmodel = 'disk.json'\r\nDegree-Alone = 1\r\ndegree_per_customer = 1\r\n";
+  session.write("a.toml", "Customers = [2, 9]\r\nthink = '2000 US'\r\n" + station);
+  const std::vector<CsvRow> rows = session.rows({"solve", "a.toml"});
+  CHECK(std::stod(rows.at(0).at("throughput_per_s")) == Approx(400));
+  CHECK(std::stod(rows.at(0).at("station1.degree")) == Approx(1.5));
+  CHECK(rows.at(0).at("flags").empty());
+  CHECK(rows.at(1).at("flags") == "extrapolated");
+
+  session.write("b.toml", "customers = 2\nthink = '2ms'\niterations = 2\n" + station);
+  const ProcessResult result = session.rib({"solve", "b.toml", "--format", "csv"});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err, Says("did not converge"));
+  CHECK(parse_csv(result.out).at(0).at("throughput_per_s").empty());
+
+  for (const auto& [text, message] : std::map<std::string, std::string>{
+           {"customers = 0\n" + station, "c.toml:1: customers"},
+           {"customers = 1\n", "[[station]]"},
+           {"customers = 1\n[[station]]\nservice = 5\n", "c.toml:3: service"},
+           {"customers = 1\n[[station]]\nservise = '1ms'\n", "did you mean 'service'"},
+           {"customers = 1\n[[station]]\nmodel = 'a.toml'\ndegree_per_customer = 1\n", "rib model STORE"},
+           {"customers = 1\n" + station + "shared_with = 'cpu'\n", "there is no 'cpu'"}}) {
+    session.write("c.toml", text);
+    const ProcessResult refusal = session.rib({"solve", "c.toml"});
+    CHECK(refusal.status == 2);
+    CHECK_THAT(refusal.err, Says(message));
+  }
+}
+
 }  // namespace
 }  // namespace rib::test

@@ -2,6 +2,7 @@
 
 #include "model/curve.hpp"
 #include "model/prediction.hpp"
+#include "model/queueing.hpp"
 #include "model/resource_model.hpp"
 #include "model/verdict.hpp"
 #include "tests/support/catch.hpp"
@@ -162,6 +163,61 @@ TEST_CASE("a prediction says when it rests on too little") {
   CHECK_THAT(predict(twins[0], twins, at_odds).flags, VectorContains<std::string>("poor-fit"));
   CHECK(!predict({}, twins, at_odds).slowdown.known());
   CHECK(!predict(twins[0], twins, std::vector<PointSummary>(2)).slowdown.known());
+}
+
+TEST_CASE("mean value analysis gives the closed forms") {
+  const auto customers = GENERATE(std::uint64_t{1}, std::uint64_t{2}, std::uint64_t{7}, std::uint64_t{40});
+  const auto n = static_cast<double>(customers);
+  // Three equal queues: X = N / ((N + K - 1) D).
+  const MeanValues balanced = mean_values(std::vector<Demand>(3, {1e6}), 0, customers);
+  CHECK(balanced.throughput_per_s == Approx(1e3 * n / (n + 2)));
+  CHECK(balanced.queues[1] == Approx(n / 3));
+  // Two unequal queues: the slower is busy (1 - r^N) / (1 - r^(N+1)) of the time.
+  CHECK(mean_values(std::vector<Demand>{{1e6}, {0.5e6}}, 0, customers).throughput_per_s ==
+        Approx(1e3 * (1 - std::pow(0.5, n)) / (1 - std::pow(0.5, n + 1))));
+  // One queue and thinking: it is idle 1 / sum(N! / (N - k)! (D / Z)^k) of the time.
+  double sum = 1;
+  double term = 1;
+  for (std::uint64_t k = 0; k < customers; ++k) sum += term *= (n - static_cast<double>(k)) / 10;
+  const MeanValues repairman = mean_values(std::vector<Demand>{{1e6}}, 1e7, customers);
+  CHECK(repairman.throughput_per_s == Approx(1e3 * (1 - 1 / sum)));
+  CHECK(repairman.response_ns == Approx(1e9 * n / repairman.throughput_per_s - 1e7));
+  CHECK(mean_values(std::vector<Demand>{{1e6, false}}, 0, customers).throughput_per_s == Approx(1e3 * n));
+}
+
+/// One queue, whose degree of usage is the number of other customers in it.
+Network network_of(const ResourceModel& service, double think_ns) {
+  return {{{.name = "cpu", .service = service, .degree_per_customer = 1, .sharers = {0}}}, think_ns};
+}
+
+TEST_CASE("the combined model reaches the fixed point that algebra gives") {
+  // With two customers the other is found there q = S / (S + Z) of the time. S = 1 + 2q and Z = 2 give S = 2.
+  const Network network = network_of(model_through({0, 1}, [](double q) { return 1 + 2 * q; }), 2);
+  const std::vector<Solution> solutions = solve_shared(network, 2);
+  REQUIRE(solutions.size() == 1);
+  CHECK(solutions[0].degrees.at(0) == Approx(0.5));
+  CHECK(solutions[0].response_ns.value == Approx(3));
+  CHECK(solutions[0].throughput_per_s.value == Approx(2e9 / 5));
+  CHECK(solutions[0].response_ns.low < 2.9);
+  CHECK(solutions[0].response_ns.high > 3.1);
+  CHECK(solve_unshared(network, 2).response_ns == Approx(4.0 / 3));
+  CHECK(solve_shared(network, 1).at(0).response_ns.value == Approx(1));
+}
+
+TEST_CASE("the combined model settles where whole steps would swing, and admits what it cannot settle") {
+  // Straight through S = 10 at q = 0.5, which is S / (S + Z).
+  Network falling = network_of({{{0.49, {19}}, {0.51, {1}}}, Curve::Axis::linear}, 10);
+  CHECK(solve_shared(falling, 2).at(0).service_ns.at(0) == Approx(10));
+  falling.most_iterations = 3;
+  CHECK(!solve_shared(falling, 2).at(0).converged);
+  CHECK(!solve_shared(falling, 2).at(0).throughput_per_s.known());
+
+  const Network cliff =
+      network_of(model_through({0, 0.4, 0.6, 1}, [](double q) { return q < 0.5 ? 1 : 90; }), 10);
+  const std::vector<Solution> both = solve_shared(cliff, 2);
+  REQUIRE(both.size() == 2);
+  CHECK(both[0].service_ns.at(0) == Approx(1));
+  CHECK(both[1].service_ns.at(0) == Approx(90));
 }
 
 }  // namespace
