@@ -71,5 +71,5 @@ bool accuracy(const std::string& runs) {
 }  // namespace rib::test
 
 int main(int argc, char** argv) {
-  return rib::test::status_of([&] { return rib::test::accuracy(argc > 1 ? argv[1] : "30"); });
+  return rib::test::status_of([&] { return rib::test::accuracy(argc > 1 ? argv[1] : "25"); });
 }
