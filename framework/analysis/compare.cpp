@@ -23,7 +23,12 @@ struct Side {
   [[nodiscard]] Spread at_equal_speed(double sensitivity) const {
     std::vector<double> adjusted(times.size());
     for (std::size_t i = 0; i < times.size(); ++i) adjusted[i] = times[i] + sensitivity * speeds[i];
-    return spread_of(adjusted);
+    // Runs of one store share the neighbours of their minute, whose effect the speed shows only in part. Some
+    // of the variance is taken to be common to them all, which more runs cannot average out.
+    constexpr double common_share = 0.1;
+    Spread spread = spread_of(adjusted);
+    spread.independent = std::min(spread.independent, spread.count / (1 + common_share * (spread.count - 1)));
+    return spread;
   }
 
   std::vector<double> times;

@@ -5,6 +5,22 @@
 #include <numeric>
 
 namespace rib {
+namespace {
+
+/// Runs that follow one another share the machine's state of the moment. If neighbours differ less than
+/// chance allows at the 1% level (von Neumann's ratio), they are worth as many as their correlation leaves.
+double independent_values(std::span<const double> values, double squares) {
+  constexpr double fewest = 4;
+  const auto count = static_cast<double>(values.size());
+  if (count <= fewest) return count;
+  double step_squares = 0;
+  for (std::size_t i = 1; i < values.size(); ++i) step_squares += std::pow(values[i] - values[i - 1], 2);
+  const double correlation = 1 - step_squares / (2 * squares);
+  const bool drifts = correlation > 2.33 * std::sqrt((count - 2) / (count * count - 1));
+  return drifts ? std::max(count * (1 - correlation) / (1 + correlation), fewest) : count;
+}
+
+}  // namespace
 
 double median(std::vector<double> values) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
@@ -32,6 +48,7 @@ Spread spread_of(std::span<const double> values) {
   double squares = 0;
   for (const double value : values) squares += (value - spread.mean) * (value - spread.mean);
   if (values.size() > 1) spread.deviation = std::sqrt(squares / (spread.count - 1));
+  spread.independent = independent_values(values, squares);
   return spread;
 }
 
@@ -49,7 +66,7 @@ double student_factor(double degrees_of_freedom, double confidence) {
 
 Estimate arithmetic_estimate(std::span<const double> runs) {
   const Spread spread = spread_of(runs);
-  const double reach = student_factor(spread.count - 1) * std::sqrt(spread.squared_error());
+  const double reach = student_factor(spread.independent - 1) * std::sqrt(spread.squared_error());
   return {spread.mean, spread.mean - reach, spread.mean + reach};
 }
 
@@ -57,7 +74,7 @@ Estimate geometric_estimate(std::span<const double> runs, double resolution, dou
   // A run shorter than one step of the timer reads 0, which has no logarithm and bounds nothing.
   if (std::ranges::count(runs, 0.0) > 0) return {.value = spread_of(runs).mean};
   const Spread logs = log_spread_of(runs);
-  const double scatter = student_factor(logs.count - 1, confidence) * std::sqrt(logs.squared_error());
+  const double scatter = student_factor(logs.independent - 1, confidence) * std::sqrt(logs.squared_error());
   const double reach = std::hypot(scatter, std::log1p(resolution));
   return {std::exp(logs.mean), std::exp(logs.mean - reach), std::exp(logs.mean + reach)};
 }

@@ -28,9 +28,11 @@ struct Spread {
   double count = 0;
   double mean = unknown;
   double deviation = unknown;  ///< the sample standard deviation
+  double independent = 0;      ///< how many values they are worth: `count`, or fewer if they drift
 
-  [[nodiscard]] double squared_error() const { return deviation * deviation / count; }
+  [[nodiscard]] double squared_error() const { return deviation * deviation / independent; }
 };
+/// The values are in the order of their measurement.
 Spread spread_of(std::span<const double> values);
 Spread log_spread_of(std::span<const double> values);
 

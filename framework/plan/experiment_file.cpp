@@ -88,6 +88,10 @@ class Document {
     }
     if (has(text, "\u201c") || has(text, "\u201d") || has(text, "\u2018") || has(text, "\u2019")) {
       remedy = "use straight quotes (\"), not typographic ones";
+    } else if (has(text, "\r")) {
+      remedy = "its lines end in a carriage return alone; save the file with Unix or Windows line ends";
+    } else if (has(text, "\u00a0")) {
+      remedy = "the line has a no-break space, as web pages leave them; type an ordinary space there";
     } else if (has(cause, "redefine")) {
       remedy = "give each key once; several interferers each begin with [[interfere]]";
     } else if (has(cause, "escape sequence")) {

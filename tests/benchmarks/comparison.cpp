@@ -29,6 +29,7 @@ bool comparisons() {
   // Every pair of stores. The FFT is the same in both builds.
   std::map<std::string, double> unchanged;
   std::map<std::string, double> changed;
+  std::map<std::string, double> missed;
   for (int a = 0; a < 2 * stores; ++a) {
     for (int b = a + 1; b < 2 * stores; ++b) {
       for (CsvRow& row :
@@ -36,11 +37,14 @@ bool comparisons() {
         auto& tally = a / stores != b / stores && row["experiment"] == "own" ? changed : unchanged;
         ++tally[row["verdict"]];
         ++tally["all"];
+        if (&tally == &changed && row["verdict"] != "slower") ++missed[row["measure.kind"]];
       }
     }
   }
   fmt::print("{} unchanged points: {} same, {} unclear. {} changed points: {} unclear\n", unchanged["all"],
              unchanged["same"], unchanged["unclear"], changed["all"], changed["unclear"]);
+  for (const auto& [kind, points] : missed)
+    fmt::print("Missed for {}: {} of {}\n", kind, points, changed["all"] / 3);
   return all_met({at_most("share of unchanged points called slower or faster",
                           (unchanged["slower"] + unchanged["faster"]) / unchanged["all"], 0.05),
                   at_least("share of 25% slowdowns found", changed["slower"] / changed["all"], 0.9)});

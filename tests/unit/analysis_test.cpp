@@ -102,6 +102,17 @@ TEST_CASE("intervals cover a known slowdown about 95% of the time") {
   CHECK(covered <= 965);
 }
 
+TEST_CASE("runs that drift together count as fewer, and their interval still covers the truth") {
+  Simulation simulation;
+  int covered = 0;
+  for (int trial = 0; trial < 500; ++trial) {
+    std::vector<double> runs = {simulation.noise(0.07)};
+    while (runs.size() < 40) runs.push_back(std::pow(runs.back(), 0.7) * simulation.noise(0.05));
+    covered += covers(geometric_estimate(runs), 1) ? 1 : 0;
+  }
+  CHECK(covered >= 450);  // taken as independent, under 60% would
+}
+
 TEST_CASE("a number of runs fixed from a pilot reaches the precision and keeps the coverage") {
   const double deviation = GENERATE(0.03, 0.06);
   Simulation simulation;

@@ -173,6 +173,8 @@ TEST_CASE("a bad file is refused with the line, the cause and the remedy") {
       {fft + "size = 4KiB", "in quotes"},
       {fft + "method = \u201csimple\u201d", "straight quotes"},
       {fft + "method = 'simpel'", "test.toml:3: method: 'simpel' is not a choice; did you mean 'simple'?"},
+      {replace_all(fft, "\n", "\r"), "carriage return alone"},
+      {fft + "size\u00a0= 64", "no-break space"},
       {fft + "size = []", "no values"},
       {fft + "size = 0", "at least 16 B"},
       {fft + "size = { from = 16, to = 64, times = 1 }", "never ends"},
