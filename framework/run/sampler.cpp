@@ -55,7 +55,13 @@ void Sampler::size_up(Subject& subject, Between between, double ticks_per_ns, bo
     return static_cast<double>(tick() - start - interfered_) / ticks_per_ns;
   };
   double fastest_ns = call_ns(between);
-  const double away_ns = only_takes_turns ? static_cast<double>(interfered_) / ticks_per_ns : settle_ns;
+  // A trasher's first calls are cold too. Re-warming sized by them would differ from run to run, and with it
+  // how cold the trasher gets between its turns.
+  double away_ns = only_takes_turns ? static_cast<double>(interfered_) / ticks_per_ns : settle_ns;
+  for (int again = 0; again < 4 && only_takes_turns && fastest_ns + away_ns < 4 * settle_ns; ++again) {
+    call(subject, 0, between);
+    away_ns = std::min(away_ns, static_cast<double>(interfered_) / ticks_per_ns);
+  }
   // The first call is cold, so unless it was very long more follow, until the workload has settled.
   const Ticks start = tick();
   while (fastest_ns < 40 * settle_ns && static_cast<double>(tick() - start) < settle_ns * ticks_per_ns) {
