@@ -18,7 +18,7 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> expla
     {flag::disturbed,
      "Other programs took over a tenth of the CPU. Stop them, or choose another CPU with --cpu."},
     {flag::page_faults,
-     "Most samples took a page fault. Unless that is the aim, touch the memory during set-up."},
+     "There were more page faults than samples. Unless that is the aim, touch the memory during set-up."},
     {flag::speed_varied,
      "The core's speed varied between runs by over 25% (frequency scaling, or a busy sibling thread). Times "
      "move with it "

@@ -16,6 +16,10 @@ using Unit = Column::Unit;
 
 Cell text_cell(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
 
+Unit unit_of_figure(std::string_view name) {
+  return name.ends_with("_ns") ? Unit::ns : name.ends_with("_bytes") ? Unit::bytes : Unit::none;
+}
+
 void append_estimate(Row& row, const Estimate& estimate) {
   row.insert(row.end(), {number_cell(estimate.value), number_cell(estimate.low), number_cell(estimate.high)});
 }
@@ -86,7 +90,7 @@ Table readable_summary(const ExperimentSummary& summary) {
                                              {"95% interval", Unit::ratio},
                                              {"idle", Unit::ratio}});
   for (const std::string& name : experiment.figures)
-    table.columns.insert(table.columns.end(), {{name}, {"95% interval", Unit::ratio}});
+    table.columns.insert(table.columns.end(), {{name, unit_of_figure(name)}, {"95% interval", Unit::ratio}});
   table.columns.push_back({"notes"});
 
   for (const PointSummary& row : summary.rows) {
@@ -97,8 +101,11 @@ Table readable_summary(const ExperimentSummary& summary) {
          number_cell(row.ns.value), has_slowdown ? "" : format_interval(row.ns, Unit::ns),
          has_operations ? number_cell(row.ns_per_op.value) : Cell(), number_cell(row.slowdown.value),
          format_interval(row.slowdown, Unit::ratio), number_cell(row.idle_slowdown.value)});
-    for (const Estimate& figure : row.figures)
-      cells.insert(cells.end(), {number_cell(figure.value), format_interval(figure, Unit::none)});
+    for (std::size_t i = 0; i < row.figures.size(); ++i) {
+      const Estimate& figure = row.figures[i];
+      cells.insert(cells.end(), {number_cell(figure.value),
+                                 format_interval(figure, unit_of_figure(experiment.figures[i]))});
+    }
     cells.emplace_back(row.status == status::ok ? join(row.flags, " ")
                                                 : fmt::format("{}: {}", row.status, row.reason));
   }

@@ -43,6 +43,13 @@ std::vector<std::string> all_figures(std::span<const ExperimentRecord> experimen
   return names;
 }
 
+bool Store::samples_view_covers(const ExperimentRecord& experiment) const {
+  Statement count(database_, "SELECT count(*) FROM pragma_table_info('samples') WHERE name = ?");
+  const auto has = [&](const std::string& name) { return count.with(name).only_integer() > 0; };
+  return std::ranges::all_of(experiment.parameters, has, &Column::name) &&
+         std::ranges::all_of(experiment.figures, has);
+}
+
 void Store::rebuild_samples_view() {
   const std::vector<ExperimentRecord> records = experiments();
   std::string extracted;

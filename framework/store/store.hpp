@@ -53,6 +53,7 @@ class Store {
   explicit Store(Database database) : database_(std::move(database)) {}
 
   std::int64_t add_machine(const MachineRecord& machine);
+  [[nodiscard]] bool samples_view_covers(const ExperimentRecord& experiment) const;
   void rebuild_samples_view();
 
   Database database_;

@@ -82,7 +82,7 @@ std::int64_t Store::add_experiment(const ExperimentRecord& experiment, std::size
               point.skip_reason)
         .next();
   }
-  rebuild_samples_view();
+  if (!samples_view_covers(experiment)) rebuild_samples_view();
   transaction.commit();
   return id;
 }
