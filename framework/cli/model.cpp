@@ -56,7 +56,8 @@ std::optional<std::size_t> degree_column(const ExperimentSummary& summary,
   return best;
 }
 
-std::vector<Family> families_of(const ExperimentSummary& summary, std::size_t column, std::string name) {
+std::vector<Family> families_of(const ExperimentSummary& summary, std::size_t column,
+                                const std::string& name) {
   std::vector<std::size_t> others = distinguishing_parameters(summary, {column});
   std::erase(others, column);
   std::map<std::vector<Cell>, Family> families;

@@ -29,7 +29,7 @@ double parse_usage(std::string_view text) {
 
 double parse_visits(std::string_view text) {
   const double visits = parse_number(text);
-  if (!(visits > 0 && visits <= 1e15)) throw InputError("must be above 0, and at most 1e15");
+  if (visits <= 0 || visits > 1e15) throw InputError("must be above 0, and at most 1e15");
   return visits;
 }
 
