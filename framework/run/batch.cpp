@@ -25,6 +25,19 @@ constexpr double longest_slice_ns = 30e9;
 constexpr std::size_t most_unit_points = 2048;
 constexpr std::size_t most_unit_sample_bytes = 32 * MiB;
 
+/// A plug-in that hangs must not hold up a batch for ever. Built-ins get no limit, since FFTW may plan for
+/// long.
+double stall_limit_ns(const Plan& plan, const Job& job) {
+  double limit_ns = 60e9;
+  bool has_plugin = false;
+  for (const JobPoint& point : job.points) {
+    const PlannedPoint& planned = plan.points[point.position];
+    limit_ns = std::max(limit_ns, 100 * (planned.setup_ns + planned.repeat_ns));
+    for (const Stage& stage : point.point.stages) has_plugin |= !stage.type->plugin.empty();
+  }
+  return has_plugin ? limit_ns : never_ns;
+}
+
 class Batch {
  public:
   Batch(std::span<const Plan> plans, std::vector<ExperimentRecord> records, const BatchOptions& options)
@@ -177,6 +190,7 @@ class Batch {
     Unit unit(std::move(job));
     show(unit);
     Unit::Limits limits{options_.deadline_ns, options_.timeout_ns};
+    if (options_.timeout_ns == never_ns) limits.stall_ns = stall_limit_ns(plan, unit.job());
     // Without a core of its own, the supervisor draws only between workers.
     if (progress_.visible() && !options_.cpu.elsewhere.empty()) {
       limits.tick_ns = 500e6;

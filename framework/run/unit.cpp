@@ -43,6 +43,23 @@ int finish(pid_t worker) {
   return status;
 }
 
+/// Tells for how long the running point has been seen at the same repeat.
+class StallWatch {
+ public:
+  double stalled_ns(const PointOutcome* point, double now_ns) {
+    const std::uint64_t repeats = point != nullptr ? point->repeats_done.load() : 0;
+    if (point == nullptr || point != point_ || repeats != repeats_) since_ns_ = now_ns;
+    point_ = point;
+    repeats_ = repeats;
+    return now_ns - since_ns_;
+  }
+
+ private:
+  const PointOutcome* point_ = nullptr;
+  std::uint64_t repeats_ = 0;
+  double since_ns_ = 0;
+};
+
 std::vector<NewSeries> series_of(const JobPoint& point, std::span<const std::uint64_t> words) {
   constexpr std::array roles = {role::measured, role::baseline, role::idle};
   const SampleLayout layout(point.point);
@@ -106,7 +123,9 @@ PointOutcome* Unit::running() const {
 void Unit::run(const Limits& limits, StopSignals& signals) {
   const pid_t worker = start();
   const PointOutcome* timed_out = nullptr;
+  std::string overrun;
   bool stopped = false;
+  StallWatch watch;
   // Sleeps until something is due, so that on a single CPU it takes no turn from the worker.
   while (!has_ended(worker)) {
     const auto now_ns = static_cast<double>(monotonic_ns());
@@ -114,9 +133,16 @@ void Unit::run(const Limits& limits, StopSignals& signals) {
     const double due_ns =
         (point != nullptr ? static_cast<double>(point->started_ns) : now_ns) + limits.timeout_ns;
     stopped = signals.received() != 0 || now_ns >= limits.deadline_ns;
-    if (now_ns >= due_ns) timed_out = point;
+    if (now_ns >= due_ns) {
+      overrun = "it ran longer than the --timeout of " + format_ns(limits.timeout_ns);
+    } else if (watch.stalled_ns(point, now_ns) >= limits.stall_ns) {
+      overrun = fmt::format("it hangs: no repeat ended in {}; if it is only slow, give a --timeout",
+                            format_ns(limits.stall_ns));
+    }
+    if (!overrun.empty()) timed_out = point;
     if (stopped || timed_out != nullptr) break;
-    signals.wait(std::min({due_ns - now_ns, limits.deadline_ns - now_ns, limits.tick_ns}));
+    signals.wait(
+        std::min({due_ns - now_ns, limits.deadline_ns - now_ns, limits.stall_ns / 6, limits.tick_ns}));
     if (limits.on_tick) limits.on_tick(*this);
   }
   const int status = finish(worker);
@@ -124,9 +150,7 @@ void Unit::run(const Limits& limits, StopSignals& signals) {
   if (stopped) return;
   if (PointOutcome* const point = running()) {
     if (timed_out != nullptr && timed_out != point) return;  // the slow point ended just in time
-    point->reason.set(timed_out != nullptr
-                          ? "it ran longer than the --timeout of " + format_ns(limits.timeout_ns)
-                          : describe_end(status));
+    point->reason.set(timed_out != nullptr ? overrun : describe_end(status));
     point->state = PointState::failed;
   } else if (ended() == 0) {
     const std::string error = buffer_.header().error.get();

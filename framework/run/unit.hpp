@@ -21,6 +21,7 @@ class Unit {
   struct Limits {
     double deadline_ns = never_ns;  ///< on the monotonic clock; the point in progress is then dropped
     double timeout_ns = never_ns;   ///< for one point, which then fails
+    double stall_ns = never_ns;     ///< likewise, for its set-up or any one repeat
     double tick_ns = never_ns;      ///< how often `on_tick` is called
     std::function<void(const Unit&)> on_tick = {};
   };

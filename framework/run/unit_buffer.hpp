@@ -36,6 +36,7 @@ struct PointOutcome {
   /// Written last, so that everything else is whole once it says that the point has ended.
   std::atomic<State> state;
   std::atomic<std::int64_t> started_ns;
+  std::atomic<std::uint64_t> repeats_done;
   std::int64_t total_ns;  ///< with set-up and clean-up
   bool remembered;        ///< set-up did something that later runs will not repeat
   Conditions conditions;

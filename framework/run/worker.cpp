@@ -79,10 +79,11 @@ struct Usage {
   rusage counts;
 };
 
-Usage usage_now() {
+/// A workload's own threads share its CPU and count; a co-runner's time would hide a preemption.
+Usage usage_now(const JobPoint& point) {
   Usage usage{};
   timespec cpu{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+  clock_gettime(point.co_runner_cpus.empty() ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID, &cpu);
   getrusage(RUSAGE_THREAD, &usage.counts);
   usage.cpu_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;
   usage.wall_ns = monotonic_ns();
@@ -90,18 +91,20 @@ Usage usage_now() {
 }
 
 Conditions take_samples(Sampler& sampler, const JobPoint& point, double ticks_per_ns,
-                        std::span<std::uint64_t> words) {
+                        std::span<std::uint64_t> words, std::atomic<std::uint64_t>& repeats_done) {
   const std::size_t stride = words.size() / point.repeats;
   SpeedLog speed(point.repeats, ticks_per_ns);
-  Usage before = usage_now();
+  Usage before = usage_now(point);
   // One loop, so that the warm-up runs the very code that follows it. Its samples are overwritten.
   for (std::uint64_t i = 0; i < point.warmup + point.repeats; ++i) {
     const std::uint64_t slot = i - std::min(i, point.warmup);
-    if (i + 1 == point.warmup) before = usage_now();  // a repeat early, as a system call cools the caches
+    if (i + 1 == point.warmup)
+      before = usage_now(point);  // a repeat early, as a system call cools the caches
     sampler.repeat(point.seed + i, words.subspan(slot * stride, stride));
     speed.note(slot);
+    repeats_done.store(i + 1, std::memory_order_relaxed);
   }
-  const Usage after = usage_now();
+  const Usage after = usage_now(point);
   return {.rewarm_calls = static_cast<std::int64_t>(sampler.rewarm_count()),
           .wall_ns = after.wall_ns - before.wall_ns,
           .cpu_ns = after.cpu_ns - before.cpu_ns,
@@ -127,7 +130,8 @@ void measure_point(Job& job, std::size_t index, const UnitBuffer& buffer, const 
       return hosts.emplace_back(stage, job.scratch.empty() ? fs::path() : job.scratch / stage.name,
                                 job.other_core, notes);
     });
-    outcome.conditions = take_samples(sampler, job.points[index], job.ticks_per_ns, buffer.samples(index));
+    outcome.conditions = take_samples(sampler, job.points[index], job.ticks_per_ns, buffer.samples(index),
+                                      outcome.repeats_done);
     result = State::ok;
   } catch (const Skip& skip) {
     outcome.reason.set(skip.what());

@@ -60,6 +60,14 @@ TEST_CASE("points that go wrong are recorded with the reason, and the rest is me
   CHECK(scratch_folders(session) == 0);
 }
 
+TEST_CASE("without --timeout a plug-in that hangs is given up, and the rest is measured", "[hang]") {
+  const Session session;
+  session.write("e.toml", faulty("['none', 'hang']"));
+  std::vector<CsvRow> rows = parse_csv(session.rib({"run", "e.toml", "-o", "s.db", "--format", "csv"}).out);
+  CHECK(rows.at(0)["status"] + " " + rows.at(0)["runs"] == "ok 2");
+  CHECK_THAT(rows.at(1)["reason"], Says("it hangs"));
+}
+
 /// Starts a batch whose last point hangs, and waits until it does. Returns rib's and the worker's ids.
 std::pair<pid_t, std::string> start_hanging(const Session& session) {
   session.write("e.toml", faulty("'third-hangs'\ncopy = [1, 2, 3]"));
