@@ -115,8 +115,8 @@ std::string script_of(const Chart& chart, const std::string& format, const std::
   }
   return fmt::format(
       "set terminal {} size 960,540 noenhanced font \"sans,11\" background \"white\"\n{}\n{}plot {}\n",
-      format == "png" ? "pngcairo" : "svg dynamic", embedded_text(report_templates(), "chart.gp"),
-      axes_of(chart), join(plots, ", \\\n     "));
+      format == "png" ? "pngcairo" : "svg dynamic fontscale 1.25",
+      embedded_text(report_templates(), "chart.gp"), axes_of(chart), join(plots, ", \\\n     "));
 }
 
 std::string run_gnuplot(const std::string& script, const fs::path& folder) {
