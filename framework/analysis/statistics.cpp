@@ -17,7 +17,8 @@ double independent_values(std::span<const double> values, double squares) {
   for (std::size_t i = 1; i < values.size(); ++i) step_squares += std::pow(values[i] - values[i - 1], 2);
   const double correlation = 1 - step_squares / (2 * squares);
   const bool drifts = correlation > 2.33 * std::sqrt((count - 2) / (count * count - 1));
-  return drifts ? std::max(count * (1 - correlation) / (1 + correlation), fewest) : count;
+  const double unbiased = correlation * (1 + 4 / count);  // a short series understates its own correlation
+  return drifts ? std::max(count * (1 - unbiased) / (1 + unbiased), fewest) : count;
 }
 
 }  // namespace
