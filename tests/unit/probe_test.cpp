@@ -118,7 +118,9 @@ void check_cycles(const Result& result, const std::string& quantity, double trut
 }
 
 void check_everything(const Design& design, const Result& result) {
-  CHECK(check_geometry(design, result) == std::vector<std::string>{});
+  const std::vector<std::string> undetermined = check_geometry(design, result);
+  CAPTURE(undetermined);
+  CHECK(undetermined.empty());
   check_cycles(result, "l1d_latency", design.l1d.cycles);
   check_cycles(result, "l2_latency", design.l2.cycles);
   check_cycles(result, "memory_latency", design.memory_cycles);
