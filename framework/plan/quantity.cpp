@@ -188,7 +188,7 @@ double parse_duration_ns(std::string_view text) {
       reader.refuse("is not a duration; write it with a unit, such as 30s, 10m or 1h30m");
     ns += *amount * *scale;
   }
-  if (!(ns > 0 && ns <= 366 * 86400e9)) reader.refuse("must be more than nothing and at most a year");
+  if (ns <= 0 || ns > 366 * 86400e9) reader.refuse("must be more than nothing and at most a year");
   return ns;
 }
 

@@ -40,6 +40,7 @@ void Sweep::add_table(const Section& section, bool interferes, Registry& registr
   const Setting* const workloads = section.find("workload");
   if (workloads == nullptr || workloads->texts().empty()) {
     std::vector<std::string> keys;
+    keys.reserve(section.settings.size());
     for (const Setting& setting : section.settings) keys.push_back(setting.key);
     throw InputError(
         fmt::format(R"({}: [{}] needs a workload, such as workload = "{}"{})", section.where,
@@ -132,6 +133,7 @@ void Sweep::check_links() const {
     const Slot* const target = find_slot(source, slot.source_key);
     if (target == nullptr) {
       std::vector<std::string> keys;
+      keys.reserve(source.slots.size());
       for (const Slot& other : source.slots) keys.push_back(other.parameter.name);
       slot.setting->refuse(fmt::format("'{}' is not a parameter of {}; {}", one_line(slot.source_key),
                                        source.type->name, suggest(slot.source_key, keys)));

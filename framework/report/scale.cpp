@@ -83,6 +83,7 @@ std::pair<double, double> XScale::range() const {
 
 std::vector<Tick> XScale::ticks() const {
   std::vector<Tick> ticks;
+  ticks.reserve(chart_.categories.size());
   for (const std::string& category : chart_.categories)
     ticks.push_back({static_cast<double>(ticks.size()), category});
   if (!ticks.empty()) return ticks;

@@ -35,7 +35,8 @@ double stall_limit_ns(const Plan& plan, const Job& job) {
     limit_ns = std::max(limit_ns, 100 * (planned.setup_ns + planned.repeat_ns));
     for (const Stage& stage : point.point.stages) has_plugin |= !stage.type->plugin.empty();
   }
-  return has_plugin ? limit_ns : never_ns;
+  if (!has_plugin) return never_ns;
+  return limit_ns;
 }
 
 class Batch {

@@ -127,6 +127,7 @@ ExperimentRecord describe_experiment(const Plan& plan, const MachineRecord& mach
   for (std::size_t i = 0; i < experiment.sweep.size(); ++i) {
     const Point point = experiment.sweep.at(i);
     std::vector<std::pair<const WorkloadType*, std::string>> shape;
+    shape.reserve(point.stages.size());
     for (const Stage& stage : point.stages) shape.emplace_back(stage.type, stage.placement);
     if (!shapes.insert(std::move(shape)).second) continue;
     visit_parameters(experiment, point,
