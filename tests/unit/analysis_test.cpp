@@ -29,7 +29,7 @@ PointSummary row_of(std::vector<RunResult> runs, std::int64_t parameter = 0) {
 /// Draws runs of a workload, each with a bias of its own, as a page mapping gives it.
 class Simulation {
  public:
-  double noise(double deviation) { return std::exp(std::normal_distribution<double>(0, deviation)(random_)); }
+  double noise(double deviation) { return std::exp(deviation * std::normal_distribution<double>()(random_)); }
 
   /// From paired samples that share a drifting speed, and are sometimes interrupted.
   RunResult paired_run(double slowdown) {
