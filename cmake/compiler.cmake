@@ -3,6 +3,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# Most of the compiler's time goes on library headers, which files that are compiled together share.
+option(CMAKE_UNITY_BUILD "Compile several files of a folder at once" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
 # An unoptimised harness would time itself, so a build is optimised unless the user says otherwise.
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

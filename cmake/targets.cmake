@@ -1,7 +1,9 @@
-# One library for each folder of framework/. USES names the folders that it may include.
+# One library for each folder of framework/. USES names the folders that it may include. TIMED names
+# the sources that run in or beside a bracket: they are compiled alone, so that no neighbour changes their code.
 function(rib_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
-  add_library(rib_${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TIMED;USES;LIBRARIES")
+  add_library(rib_${name} STATIC ${arg_SOURCES} ${arg_TIMED})
+  set_source_files_properties(${arg_TIMED} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
   list(TRANSFORM arg_USES PREPEND rib_)
   target_link_libraries(rib_${name} PUBLIC ${arg_USES} fmt::fmt ${arg_LIBRARIES})
@@ -11,6 +13,7 @@ endfunction()
 function(rib_workload_set name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
   add_library(rib_${name} OBJECT ${arg_SOURCES})
+  set_target_properties(rib_${name} PROPERTIES UNITY_BUILD OFF) # all of them are timed
   target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   list(TRANSFORM arg_USES PREPEND rib_)
   target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})

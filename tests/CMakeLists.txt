@@ -12,7 +12,7 @@ target_compile_options(rib_test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(rib_unit_tests ${unit_sources})
-target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_model rib_run rib_report rib_trashers rib_workloads)
+target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_model rib_run rib_doctor rib_report rib_trashers rib_workloads)
 add_test(NAME unit COMMAND rib_unit_tests)
 
 # Workloads that misbehave or spy on the worker, and a plug-in that claims another release.
@@ -23,12 +23,14 @@ set_target_properties(rib_test_plugin rib_stale_plugin PROPERTIES PREFIX "")
 
 add_executable(rib_test_rounds plugins/rounds.cpp)
 target_link_libraries(rib_test_rounds PRIVATE rib_test_support rib_trashers rib_workloads)
+add_executable(rib_test_encodings plugins/encodings.cpp)
+target_link_libraries(rib_test_encodings PRIVATE rib_counters rib_analysis)
 
 # End-to-end tests run the real program as a user would.
 file(GLOB_RECURSE e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(rib_e2e_tests ${e2e_sources})
 target_link_libraries(rib_e2e_tests PRIVATE rib_test_support)
-add_dependencies(rib_e2e_tests rib rib_test_plugin rib_stale_plugin rib_test_rounds)
+add_dependencies(rib_e2e_tests rib rib_test_plugin rib_stale_plugin rib_test_rounds rib_test_encodings)
 add_test(NAME e2e COMMAND rib_e2e_tests "~[faults]~[hang]")
 add_test(NAME hang COMMAND rib_e2e_tests "[hang]")
 add_test(NAME faults COMMAND rib_e2e_tests "[faults]")

@@ -1,8 +1,11 @@
 rib_workload_set(workloads
   SOURCES
     branch_miss.cpp
+    busy_threads.cpp
     context_switch.cpp
     core_to_core.cpp
+    counted_region.cpp
+    counter_calls.cpp
     empty.cpp
     fft.cpp
     fft/radix2.cpp
@@ -21,5 +24,5 @@ rib_workload_set(workloads
     pointer_chase.cpp
     sentinel.cpp
     system_call.cpp
-  USES sdk base platform
+  USES sdk base platform counters
   LIBRARIES PkgConfig::fftw)

@@ -29,6 +29,16 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> expla
      "the "
      "machine cools the caches. Compare with the idle control, or use a faster trasher (more lanes)."},
     {flag::failed_before, "An earlier attempt failed. The store's measurement table has the reason."},
+    {flag::counter_overhead,
+     "Reading the counters makes up over 5% of a count; the _bracket columns say how much. Do more work in a "
+     "sample, or allow user-space reads (see rib doctor)."},
+    {flag::counters_disturb,
+     "With counters the time differs by over a tenth, so the counts may not describe the time shown, which "
+     "was "
+     "taken without them. Do more work in a sample, or count fewer events."},
+    {"software-events",
+     "The machine has no usable PMU, so the kernel's own events stood in. Calls on hardware events cost "
+     "more."},
     {"no-huge-pages",
      "Huge pages were asked for and not obtained, so the time includes TLB misses. Set "
      "/sys/kernel/mm/transparent_hugepage/enabled to madvise."},

@@ -16,6 +16,8 @@ inline constexpr std::string_view page_faults = "page-faults";
 inline constexpr std::string_view speed_varied = "speed-varied";
 inline constexpr std::string_view waiting = "waiting";
 inline constexpr std::string_view failed_before = "failed-before";
+inline constexpr std::string_view counter_overhead = "counter-overhead";
+inline constexpr std::string_view counters_disturb = "counters-disturb";
 }  // namespace flag
 
 /// The reasons to doubt a row, with those that its workloads gave.

@@ -5,14 +5,6 @@
 namespace rib {
 namespace {
 
-const SeriesRecord* find_series(const MeasurementRecord& measurement, const std::string& phase,
-                                std::string_view role) {
-  const auto found = std::ranges::find_if(measurement.series, [&](const SeriesRecord& series) {
-    return series.pass == 1 && series.phase == phase && series.role == role;
-  });
-  return found == measurement.series.end() ? nullptr : &*found;
-}
-
 std::vector<double> ticks_of(const Store& store, const SeriesRecord* series) {
   std::vector<double> ticks;
   if (series == nullptr) return ticks;
@@ -23,6 +15,14 @@ std::vector<double> ticks_of(const Store& store, const SeriesRecord* series) {
 }
 
 }  // namespace
+
+const SeriesRecord* find_series(const MeasurementRecord& measurement, const std::string& phase,
+                                std::string_view role, std::int64_t pass) {
+  const auto found = std::ranges::find_if(measurement.series, [&](const SeriesRecord& series) {
+    return series.pass == pass && series.phase == phase && series.role == role;
+  });
+  return found == measurement.series.end() ? nullptr : &*found;
+}
 
 RunResult reduce_run(const Store& store, const MeasurementRecord& measurement, const std::string& phase,
                      std::span<const std::string> figures) {

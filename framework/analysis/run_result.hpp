@@ -23,7 +23,12 @@ struct RunResult {
   double floor_ns = 0;
   Conditions conditions;
   std::string flags;
+  std::vector<double> counted_ns;  ///< the time in each pass with counters
 };
+
+/// Null if there is none. Pass 1 is the one without counters.
+const SeriesRecord* find_series(const MeasurementRecord& measurement, const std::string& phase,
+                                std::string_view role, std::int64_t pass = 1);
 
 RunResult reduce_run(const Store& store, const MeasurementRecord& measurement, const std::string& phase,
                      std::span<const std::string> figures);

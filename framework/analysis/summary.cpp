@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/counts.hpp"
 #include "analysis/flags.hpp"
 
 namespace rib {
@@ -59,6 +60,7 @@ void combine_runs(PointSummary& row, std::size_t figures) {
 
 ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment) {
   ExperimentSummary summary{experiment};
+  std::ranges::copy(count_figures(experiment), std::back_inserter(summary.experiment.figures));
   for (const PointRecord& point : store.points(experiment)) {
     const std::vector<MeasurementRecord> measurements = store.measurements(point);
     for (const std::string& phase : point.phases) {
@@ -66,10 +68,13 @@ ExperimentSummary summarise(const Store& store, const ExperimentRecord& experime
       for (const MeasurementRecord& measurement : measurements) {
         if (measurement.status != status::ok) continue;
         row.runs.push_back(reduce_run(store, measurement, phase, experiment.figures));
+        reduce_counts(store, measurement, phase, experiment, row.runs.back());
         if (measurement.worker.started >= summary.last_worker.started)
           summary.last_worker = measurement.worker;
       }
-      combine_runs(row, experiment.figures.size());
+      combine_runs(row, summary.experiment.figures.size());
+      if (bracket_weighs_on_counts(row, summary.experiment)) row.flags.emplace_back(flag::counter_overhead);
+      if (counters_change_time(row)) row.flags.emplace_back(flag::counters_disturb);
       set_status(row, point, measurements);
     }
   }

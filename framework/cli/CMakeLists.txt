@@ -2,6 +2,7 @@ rib_library(cli
   SOURCES
     arguments.cpp
     compare.cpp
+    doctor.cpp
     dry_run.cpp
     export.cpp
     list.cpp
@@ -20,7 +21,7 @@ rib_library(cli
     study.cpp
     submit.cpp
     summary.cpp
-  USES sdk base platform plan store analysis model run probe report
+  USES sdk base platform counters plan store analysis model run doctor probe report
   LIBRARIES Boost::program_options)
 
 add_executable(rib main.cpp)

@@ -8,6 +8,7 @@
 namespace rib {
 
 Command compare_command();
+Command doctor_command();
 Command export_command();
 Command list_command();
 Command merge_command();

@@ -30,7 +30,7 @@ bool fails(const Comparison& comparison, double allowed) {
   return slower + failed > 0;
 }
 
-int run(const Arguments& arguments) {
+int run_compare(const Arguments& arguments) {
   const Format format = arguments.format();
   const auto allowed = arguments.parsed("fail-above", parse_percentage);
   const std::vector<ExperimentSummary> before = summarise(Store::open(arguments.operands()[0]));
@@ -78,7 +78,7 @@ Command compare_command() {
            format_option()},
           2,
           2,
-          run};
+          run_compare};
 }
 
 }  // namespace rib

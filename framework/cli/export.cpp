@@ -7,7 +7,7 @@
 namespace rib {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_export(const Arguments& arguments) {
   const Format format = arguments.format(Format::csv);
   export_samples(std::cout, Store::open(arguments.operands()[0]), format);
   return 0;
@@ -16,7 +16,8 @@ int run(const Arguments& arguments) {
 }  // namespace
 
 Command export_command() {
-  return {"export", "STORE [--format FORMAT]", "Print every sample", {format_option("csv")}, 1, 1, run};
+  return {"export",  "STORE [--format FORMAT]", "Print every sample", {format_option("csv")}, 1, 1,
+          run_export};
 }
 
 }  // namespace rib

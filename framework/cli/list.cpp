@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <rib/keep.hpp>
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/planning.hpp"
+#include "counters/trial.hpp"
 #include "plan/axis.hpp"
 #include "plan/registry.hpp"
 #include "plan/sources.hpp"
+#include "platform/scheduling.hpp"
 
 namespace rib {
 namespace {
@@ -76,12 +80,31 @@ void list_experiments(Format format) {
   write_table(std::cout, table, format);
 }
 
-int run(const Arguments& arguments) {
+void list_counters(const Arguments& arguments, Format format) {
+  const VisitToCpu visit(chosen_cpu(arguments).id);
+  Table table{{{"counter"}, {"kind"}, {"backend"}, {"description"}}};
+  for (const counters::WorkingEvent& event : counters::working_events())
+    table.rows.push_back({event.name, event.kind, name_of(event.backend), event.description});
+  write_table(std::cout, table, format);
+  for (const char* const name : {"instructions", "context-switches"}) {
+    try {
+      keep(counters::Trial().of(counters::find_event(name)));
+    } catch (const counters::Unavailable& error) {
+      std::cerr << "Events are missing from this list; for one, rib " << error.what() << ".\n";
+    }
+  }
+}
+
+int run_list(const Arguments& arguments) {
   const Format format = arguments.format();
   const std::string what = arguments.operands().empty() ? "" : name_key(arguments.operands()[0]);
-  const std::vector<std::string> known = {"workloads", "experiments"};
+  const std::vector<std::string> known = {"workloads", "experiments", "counters"};
   if (!what.empty() && std::ranges::count(known, what) == 0) {
     throw InputError(fmt::format("there is no list of '{}'; {}", one_line(what), suggest(what, known)));
+  }
+  if (what == "counters") {
+    list_counters(arguments, format);
+    return 0;
   }
   if (what != "experiments") list_workloads(arguments, format);
   if (what == "experiments" || (what.empty() && is_for_people(format))) list_experiments(format);
@@ -92,13 +115,14 @@ int run(const Arguments& arguments) {
 
 Command list_command() {
   return {"list",
-          "[workloads|experiments]",
+          "[workloads|experiments|counters]",
           "Show what there is to measure, with parameters",
           {{"plugin", "FILE", "also list the workloads of a .cpp file or a shared object", true},
+           {"cpu", "N", "the CPU on which counters are tried"},
            format_option()},
           0,
           1,
-          run};
+          run_list};
 }
 
 }  // namespace rib

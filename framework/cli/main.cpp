@@ -16,6 +16,7 @@ std::vector<Command> all_commands() {
   return {
       run_command(),          //
       probe_command(),        //
+      doctor_command(),       //
       summary_command(),      //
       plot_command(),         //
       export_command(),       //

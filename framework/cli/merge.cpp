@@ -6,7 +6,7 @@
 namespace rib {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_merge(const Arguments& arguments) {
   const auto output = arguments.text("output");
   if (!output) throw InputError("name the store to merge into with -o STORE");
   merge_stores({arguments.operands().begin(), arguments.operands().end()}, *output);
@@ -31,7 +31,7 @@ Command merge_command() {
           {{"output,o", "STORE", "the store to add to"}},
           1,
           many_operands,
-          run};
+          run_merge};
 }
 
 }  // namespace rib

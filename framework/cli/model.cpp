@@ -222,7 +222,7 @@ void write_models(std::ostream& out, const std::vector<ExperimentSummary>& summa
   if (!is_for_people(format)) write_table(out, table, format);
 }
 
-int run(const Arguments& arguments) {
+int run_model(const Arguments& arguments) {
   const fs::path store = arguments.operands()[0];
   const std::vector<ExperimentSummary> summaries = summarise(Store::open(store));
   const auto output = arguments.text("output");
@@ -254,7 +254,7 @@ Command model_command() {
            format_option("json")},
           1,
           1,
-          run};
+          run_model};
 }
 
 }  // namespace rib

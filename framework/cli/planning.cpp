@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "plan/quantity.hpp"
 #include "plan/sources.hpp"
 #include "platform/affinity.hpp"
 #include "platform/memory.hpp"
+#include "platform/scheduling.hpp"
 #include "platform/timer.hpp"
 #include "run/describe.hpp"
 #include "store/store.hpp"
@@ -44,11 +46,23 @@ std::vector<ExperimentFile> read_files(const Arguments& arguments) {
 }
 
 Experiment read_experiment(ExperimentFile file, const Arguments& arguments, const Cpu& cpu) {
-  for (const std::string key : {"runs", "repeats"}) {
+  for (const std::string key : {"runs", "repeats", "counter-backend"}) {
     if (const auto value = arguments.text(key)) override_setting(file, key + "=" + *value, "--" + key);
   }
+  if (arguments.has("counters"))
+    override_setting(file, "counters=" + join(arguments.all("counters"), ","), "--counters");
+  if (arguments.has("realtime")) override_setting(file, "realtime=true", "--realtime");
   const std::vector<std::string> plugins = arguments.all("plugin");
   return check_experiment(std::move(file), cpu.caches, std::vector<fs::path>(plugins.begin(), plugins.end()));
+}
+
+bool is_outside_cpuset(int cpu) {
+  try {
+    const VisitToCpu visit(cpu);
+    return false;
+  } catch (const std::system_error&) {
+    return true;
+  }
 }
 
 /// A workload's output must not replace anything that the batch reads or keeps.
@@ -76,7 +90,15 @@ Cpu chosen_cpu(const Arguments& arguments) {
   const auto cpu_number = [](std::string_view text) {
     return static_cast<int>(std::min<std::uint64_t>(parse_count(text), 1'000'000));
   };
-  return choose_cpu(allowed_cpus(), arguments.parsed("cpu", cpu_number));
+  std::vector<int> allowed = allowed_cpus();
+  std::vector<int> isolated = isolated_cpus_for(allowed);
+  std::erase_if(isolated, is_outside_cpuset);
+  std::optional<int> wanted = arguments.parsed("cpu", cpu_number);
+  if (!wanted && !isolated.empty()) wanted = choose_cpu(isolated).id;
+  // Only the measuring CPU is taken from the isolated ones, which may be meant for other work.
+  if (wanted && std::ranges::count(isolated, *wanted) > 0 && std::ranges::count(allowed, *wanted) == 0)
+    allowed.push_back(*wanted);
+  return choose_cpu(allowed, wanted);
 }
 
 std::vector<Option> planning_options() {
@@ -84,8 +106,11 @@ std::vector<Option> planning_options() {
           {"runs", "N", "fresh processes for each point"},
           {"repeats", "N", "samples of each point in a run"},
           {"set", "KEY=VALUE", "replace a setting, such as measure.size=[4KiB,64KiB]", true},
+          {"counters", "EVENT,...", "count these too, in passes of their own; see rib list counters", true},
+          {"counter-backend", "NAME", "auto, perf, perf-user, perf-read or papi (default: auto)"},
+          {"realtime", "", "take samples at real-time priority"},
           {"plugin", "FILE", "load workloads from a .cpp file or a shared object", true},
-          {"cpu", "N", "the CPU to measure on (default: the last of the fastest kind)"},
+          {"cpu", "N", "the CPU to measure on (default: an isolated one, or the last of the fastest kind)"},
           {"scratch", "DIR", "where workloads make their files (default: beside the store)"},
           {"budget", "TIME", "stop after this long, such as 8h"},
           {"timeout", "TIME", "fail a point that takes longer in one run, such as 30s"}};
@@ -117,6 +142,8 @@ PlannedBatch plan_batch(const Arguments& arguments,
                  plan.experiment.file.source.name);
       continue;
     }
+    for (const std::string& warning : plan.counting.warnings)
+      fmt::print(stderr, "rib: warning: {}: {}\n", one_line(plan.experiment.name), warning);
     batch.records.push_back(describe_experiment(plan, machine));
     batch.plans.push_back(std::move(plan));
   }

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int run(const Arguments& arguments) {
+int run_plot(const Arguments& arguments) {
   const std::string format = name_key(arguments.text("format").value_or("svg"));
   if (format != "svg" && format != "png") throw InputError("--format: a picture is svg or png");
   const fs::path path = arguments.operands()[0];
@@ -53,7 +53,7 @@ Command plot_command() {
            {"format", "FORMAT", "svg or png (default: svg)"}},
           1,
           1,
-          run};
+          run_plot};
 }
 
 }  // namespace rib

@@ -222,7 +222,7 @@ Table table_of(const std::vector<Pair>& pairs, Format format) {
   return table;
 }
 
-int run(const Arguments& arguments) {
+int run_predict(const Arguments& arguments) {
   const Format format = arguments.format();
   const std::span operands(arguments.operands());
   Design design{.validates = arguments.has("validate")};
@@ -267,7 +267,7 @@ Command predict_command() {
           options,
           2,
           many_operands,
-          run};
+          run_predict};
 }
 
 }  // namespace rib

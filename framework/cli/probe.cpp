@@ -54,7 +54,7 @@ void wait_for(const StoreLock& lock, const std::string& store) {
   while (!lock.try_to_take()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
 }
 
-int run(const Arguments& arguments) {
+int run_probe(const Arguments& arguments) {
   const Format format = arguments.format();
   ProbeOptions options{chosen_cpu(arguments),
                        arguments.parsed("budget", parse_duration_ns).value_or(probe::default_budget_ns)};
@@ -103,7 +103,7 @@ Command probe_command() {
            format_option()},
           0,
           0,
-          run};
+          run_probe};
 }
 
 }  // namespace rib

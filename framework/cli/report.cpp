@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int run(const Arguments& arguments) {
+int run_report(const Arguments& arguments) {
   const fs::path path = arguments.operands()[0];
   const Store store = Store::open(path);
   const fs::path output = arguments.text("output").value_or(fs::path(path).replace_extension(".html"));
@@ -37,7 +37,7 @@ Command report_command() {
           {{"output,o", "FILE", "the page (default: beside the store)"}},
           1,
           1,
-          run};
+          run_report};
 }
 
 }  // namespace rib

@@ -11,7 +11,7 @@
 namespace rib {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_experiments(const Arguments& arguments) {
   const Format format = arguments.format();
   const auto shard = arguments.parsed("shard", parse_shard);
   const auto precision = arguments.parsed("precision", parse_percentage);
@@ -68,7 +68,7 @@ Command run_command() {
           options,
           1,
           many_operands,
-          run};
+          run_experiments};
 }
 
 }  // namespace rib

@@ -89,7 +89,7 @@ Chart curves_chart(const Response& response, const std::string& title, const Exp
   return chart;
 }
 
-int run(const Arguments& arguments) {
+int run_sensitivity(const Arguments& arguments) {
   const Format format = arguments.format();
   const ExperimentFile subject = subject_file(arguments);
   const std::string name = subject.measure.find("workload")->text();
@@ -158,7 +158,7 @@ Command sensitivity_command() {
           options,
           1,
           1,
-          run};
+          run_sensitivity};
 }
 
 }  // namespace rib

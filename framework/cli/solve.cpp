@@ -102,7 +102,7 @@ Table full_table(const Network& network, const std::vector<Outcome>& outcomes) {
   return table;
 }
 
-int run(const Arguments& arguments) {
+int run_solve(const Arguments& arguments) {
   const Format format = arguments.format();
   const NetworkFile file = read_network_file(arguments.operands()[0]);
   const std::vector<Outcome> outcomes = solve(file);
@@ -139,7 +139,7 @@ Command solve_command() {
           {format_option()},
           1,
           1,
-          run};
+          run_solve};
 }
 
 }  // namespace rib

@@ -31,6 +31,10 @@ ArrayJob array_job(const Arguments& arguments, const PlannedBatch& batch) {
     job.command.push_back(name.starts_with('-') ? "./" + name : name);
   for (const Option& option : planning_options()) {
     if (option.name.starts_with("output")) continue;
+    if (option.value.empty()) {
+      if (arguments.has(option.name)) job.command.push_back("--" + option.name);
+      continue;
+    }
     for (const std::string& value : arguments.all(option.name))
       job.command.insert(job.command.end(), {"--" + option.name, value});
   }
@@ -55,7 +59,7 @@ bool collect(const ArrayJob& job, const fs::path& output) {
   return stores.size() == job.tasks;
 }
 
-int run(const Arguments& arguments) {
+int run_submit(const Arguments& arguments) {
   const Format format = arguments.format();
   const PlannedBatch batch = plan_batch(arguments);
   const ArrayJob job = array_job(arguments, batch);
@@ -115,7 +119,7 @@ Command submit_command() {
           options,
           1,
           many_operands,
-          run};
+          run_submit};
 }
 
 }  // namespace rib

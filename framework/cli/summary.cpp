@@ -7,7 +7,7 @@
 namespace rib {
 namespace {
 
-int run(const Arguments& arguments) {
+int run_summary(const Arguments& arguments) {
   const Format format = arguments.format();
   const std::vector<ExperimentSummary> summaries = summarise(Store::open(arguments.operands()[0]));
   if (summaries.empty()) std::cerr << "The store holds no experiment.\n";
@@ -31,8 +31,8 @@ void print_summaries(std::span<const ExperimentSummary> summaries, Format format
 
 Command summary_command() {
   return {
-      "summary", "STORE [--format FORMAT]", "Print a row for each point and phase", {format_option()}, 1, 1,
-      run};
+      "summary",  "STORE [--format FORMAT]", "Print a row for each point and phase", {format_option()}, 1, 1,
+      run_summary};
 }
 
 }  // namespace rib

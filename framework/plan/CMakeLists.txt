@@ -1,7 +1,7 @@
 rib_library(plan
   SOURCES axis.cpp compile.cpp experiment.cpp experiment_file.cpp plan.cpp quantity.cpp registry.cpp sources.cpp
           sweep.cpp
-  USES sdk base platform
+  USES sdk base platform counters
   LIBRARIES tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 
 file(GLOB experiments CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/experiments/*.toml)

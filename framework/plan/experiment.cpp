@@ -23,6 +23,25 @@ std::uint64_t count_of(const Section& section, const Parameter& parameter) {
   });
 }
 
+template <class Result>
+Result parsed(const Section& section, std::string_view key, Result (*parse)(std::string_view), Result usual) {
+  const Setting* const setting = section.find(key);
+  if (setting == nullptr) return usual;
+  const std::string text = setting->text();
+  return setting->reading([&] { return parse(text); });
+}
+
+std::vector<counters::Request> counters_of(const Section& top) {
+  std::vector<counters::Request> requests;
+  for (const bool optional : {false, true}) {
+    const Setting* const setting = top.find(optional ? "optional_counters" : "counters");
+    if (setting == nullptr) continue;
+    const std::string names = join(setting->texts(), ",");
+    setting->reading([&] { counters::add_requests(requests, names, optional); });
+  }
+  return requests;
+}
+
 std::string name_of(const ExperimentFile& file) {
   std::string name = text_of(file.top, "name");
   if (!name.empty()) return name;
@@ -34,13 +53,10 @@ std::string name_of(const ExperimentFile& file) {
 Experiment check_experiment(ExperimentFile file, std::span<const Cache> caches,
                             std::span<const std::filesystem::path> plugins) {
   const Section& top = file.top;
-  top.allow_only(
-      {"name", "purpose", "expect", "published", "runs", "repeats", "warmup", "seed", "counters", "plugin"},
-      "a top-level key (parameters go in [measure] or [[interfere]])");
+  top.allow_only({"name", "purpose", "expect", "published", "runs", "repeats", "warmup", "seed", "counters",
+                  "optional_counters", "counter_backend", "realtime", "plugin"},
+                 "a top-level key (parameters go in [measure] or [[interfere]])");
   file.plot.allow_only({"x", "series", "y"}, "a key of [plot]");
-  if (const Setting* counters = top.find("counters"); counters != nullptr && !counters->texts().empty()) {
-    counters->refuse("this release measures time only; leave the list empty");
-  }
 
   auto registry = std::make_shared<Registry>();
   for (const std::filesystem::path& plugin : plugins) registry->load_plugin(plugin);
@@ -59,6 +75,10 @@ Experiment check_experiment(ExperimentFile file, std::span<const Cache> caches,
       .repeats = count_of(top, count_parameter("repeats", 20, "").at_least(1).at_most(1'000'000'000)),
       .warmup = count_of(top, count_parameter("warmup", 3, "").at_most(1'000'000'000)),
       .seed = count_of(top, count_parameter("seed", 1, "")),
+      .counters = counters_of(top),
+      .counter_backend =
+          parsed(top, "counter_backend", counters::parse_backend, counters::Backend::automatic),
+      .realtime = parsed(top, "realtime", parse_flag, false),
       .registry = registry,
       .sweep = Sweep(file, *registry, caches)};
   experiment.file = std::move(file);

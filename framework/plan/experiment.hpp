@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "counters/request.hpp"
 #include "plan/experiment_file.hpp"
 #include "plan/registry.hpp"
 #include "plan/sweep.hpp"
@@ -23,6 +24,9 @@ struct Experiment {
   std::uint64_t repeats = 0;
   std::uint64_t warmup = 0;
   std::uint64_t seed = 0;
+  std::vector<counters::Request> counters;
+  counters::Backend counter_backend = counters::Backend::automatic;
+  bool realtime = false;
   std::shared_ptr<Registry> registry;  ///< owns the types that the sweep's points refer to
   Sweep sweep;
 };

@@ -229,8 +229,9 @@ const Setting* Section::find(std::string_view key) const {
 void Section::allow_only(const std::vector<std::string>& keys, std::string_view what) const {
   for (const Setting& setting : settings) {
     if (std::ranges::count(keys, setting.key) > 0) continue;
-    const bool misplaced = !name.empty() && (setting.key == "runs" || setting.key == "repeats" ||
-                                             setting.key == "warmup" || setting.key == "seed");
+    const bool misplaced =
+        !name.empty() && (setting.key == "runs" || setting.key == "repeats" || setting.key == "warmup" ||
+                          setting.key == "seed" || setting.key == "counters" || setting.key == "realtime");
     throw InputError(fmt::format("{}: '{}' is not {}; {}", setting.where, one_line(setting.key), what,
                                  misplaced ? "move it above the first [table]" : suggest(setting.key, keys)));
   }

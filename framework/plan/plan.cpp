@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "base/units.hpp"
 #include "plan/sampling.hpp"
+#include "platform/scheduling.hpp"
 
 namespace rib {
 namespace {
@@ -46,6 +47,11 @@ class Planner {
 
   void plan_all() {
     variant_.add(experiment_.repeats).add(experiment_.warmup).add(experiment_.seed);
+    arrange_counters();
+    if (experiment_.realtime) {
+      const RealtimePriority permitted;
+      variant_.add("realtime");
+    }
     if (!experiment_.file.source.path.empty())
       plan_.inputs.insert(fs::weakly_canonical(experiment_.file.source.path));
     plan_.points.reserve(experiment_.sweep.size());
@@ -67,6 +73,16 @@ class Planner {
   }
 
  private:
+  /// The bracket's own counts depend on the back end and on what shares a pass, so both are in the variant.
+  void arrange_counters() {
+    plan_.counting = counters::arrange(experiment_.counters, experiment_.counter_backend, resources_.cpu.id);
+    for (const counters::Request& request : experiment_.counters) variant_.add(request.name);
+    for (const counters::Pass& pass : plan_.counting.passes) {
+      variant_.add(name_of(pass.backend));
+      for (const std::string& name : pass.names) variant_.add(name);
+    }
+  }
+
   /// Adds a stage to the variant, and checks the files that it names.
   void take_in(const Stage& stage) {
     const WorkloadType& type = *stage.type;
@@ -141,8 +157,10 @@ class Planner {
     require_room(point, needs, &Needs::memory_bytes, resources_.memory_bytes, "memory");
     require_room(point, needs, &Needs::disk_bytes, resources_.disk_bytes,
                  "space in " + resources_.scratch.native());
-    planned.samples = experiment_.repeats * layout.roles * layout.phases.size();
-    planned.memory_bytes += planned.samples * layout.sample_words() * sizeof(std::uint64_t);
+    const std::size_t passes = 1 + plan_.counting.passes.size();
+    planned.samples = experiment_.repeats * layout.roles * layout.phases.size() * passes;
+    planned.memory_bytes +=
+        experiment_.repeats * repeat_words(point, plan_.counting.passes) * sizeof(std::uint64_t);
     require_room_for_samples(planned.memory_bytes);
 
     const double away_ns = point.only_takes_turns() ? interference_ns : settle_ns;
@@ -157,6 +175,7 @@ class Planner {
     if (layout.roles > 1) planned.repeat_ns += baseline_ns;
     if (layout.roles > 2) planned.repeat_ns += warmed(call_ns) + interference_ns;
     planned.repeat_ns += sample_overhead_ns * static_cast<double>(layout.roles * layout.phases.size());
+    planned.repeat_ns *= static_cast<double>(passes);
     return planned;
   }
 

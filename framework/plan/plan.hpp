@@ -23,10 +23,10 @@ struct Resources {
 struct PlannedPoint {
   std::string skip_reason;  ///< empty if it can be measured
   double setup_ns = 0;      ///< constructors and the discarded first calls
-  double repeat_ns = 0;     ///< one sample of each role, with re-warming
+  double repeat_ns = 0;     ///< one sample of each role, with re-warming, in every pass
   std::uint64_t memory_bytes = 0;
   std::uint64_t disk_bytes = 0;
-  std::uint64_t samples = 0;  ///< of all roles and phases
+  std::uint64_t samples = 0;  ///< of all roles, phases and passes
   bool writes_files = false;
 };
 
@@ -38,6 +38,7 @@ struct Plan {
   std::vector<PlannedPoint> points;
   std::set<std::filesystem::path> inputs;  ///< with the experiment file and plug-ins
   std::set<std::filesystem::path> outputs;
+  counters::Arrangement counting;  ///< the passes that follow the one without counters
 
   [[nodiscard]] double run_ns(std::size_t point) const {
     return points[point].setup_ns +
@@ -45,7 +46,8 @@ struct Plan {
   }
 };
 
-/// Throws InputError if a point needs more than there is, a file is unusable, or every point is skipped.
+/// Throws InputError if a point needs more than there is, a file is unusable, or every point is skipped;
+/// and another exception if the system refuses a counter or real-time priority.
 Plan make_plan(Experiment experiment, const Resources& resources);
 
 /// The CPU for each of a point's co-runners, in order. Throws Skip if the machine has too few.

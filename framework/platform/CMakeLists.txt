@@ -1,5 +1,5 @@
 rib_library(platform
-  SOURCES affinity.cpp arch/${RIB_ARCH}.cpp chain.cpp code_buffer.cpp encoding.cpp jump_chain.cpp mapping.cpp
-          memory.cpp timer.cpp topology.cpp
+  SOURCES affinity.cpp code_buffer.cpp encoding.cpp jump_chain.cpp mapping.cpp memory.cpp scheduling.cpp topology.cpp
+  TIMED arch/${RIB_ARCH}.cpp chain.cpp timer.cpp
   USES sdk base
   LIBRARIES PkgConfig::hwloc)

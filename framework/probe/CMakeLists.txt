@@ -5,6 +5,7 @@ rib_library(probe_search
   USES base)
 
 rib_library(probe
-  SOURCES arch/${RIB_ARCH}.cpp costs.cpp declared.cpp document.cpp hardware.cpp
+  SOURCES declared.cpp document.cpp
+  TIMED arch/${RIB_ARCH}.cpp costs.cpp hardware.cpp
   USES sdk base platform probe_search
   LIBRARIES nlohmann_json::nlohmann_json)

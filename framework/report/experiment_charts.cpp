@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/counts.hpp"
 #include "base/text.hpp"
 #include "report/table.hpp"
 
@@ -45,10 +46,14 @@ std::size_t place_of(std::map<Key, std::size_t>& places, const Key& key) {
 
 class ChartMaker {
  public:
-  explicit ChartMaker(const ExperimentSummary& summary) : summary_(summary), experiment_(summary.experiment) {
-    choose_y();
+  /// Draws `figure`, or else the experiment's main result.
+  explicit ChartMaker(const ExperimentSummary& summary, const std::string& figure = "")
+      : summary_(summary), experiment_(summary.experiment), figure_(figure), y_(figure) {
+    if (y_.empty()) choose_y();
     choose_parameters();
   }
+
+  [[nodiscard]] const std::string& y() const { return y_; }
 
   [[nodiscard]] std::vector<Chart> make() const {
     using ChartKey = std::tuple<std::string, Row, std::size_t>;
@@ -161,7 +166,7 @@ class ChartMaker {
                                         describe_values(experiment_, row, facets_)};
     std::erase(details, "");
     Chart chart{
-        .name = experiment_.name + " " + phase,
+        .name = experiment_.name + " " + phase + " " + figure_,
         .title =
             details.empty() ? experiment_.name : fmt::format("{}: {}", experiment_.name, join(details, ", ")),
         .subtitle = fmt::format("{} ({}), variant {}. {}", experiment_.machine.name,
@@ -189,6 +194,7 @@ class ChartMaker {
 
   const ExperimentSummary& summary_;
   const ExperimentRecord& experiment_;
+  std::string figure_;
   std::string y_;
   std::optional<std::size_t> x_;
   bool x_is_numeric_ = false;
@@ -211,7 +217,23 @@ std::vector<Chart::Mark> cache_marks(const MachineRecord& machine) {
   return marks;
 }
 
-std::vector<Chart> experiment_charts(const ExperimentSummary& summary) { return ChartMaker(summary).make(); }
+std::vector<Chart> experiment_charts(const ExperimentSummary& summary) {
+  const ChartMaker main(summary);
+  std::vector<Chart> charts = main.make();
+  const bool has_operations = std::ranges::any_of(
+      summary.rows, [](const PointSummary& row) { return row.ns_per_op.value < 0.999 * row.ns.value; });
+  std::vector<std::string> figures;
+  for (const CounterRecord& counter : summary.experiment.counters) figures.push_back(counter.name);
+  for (const std::string& figure : count_figures(summary.experiment)) {
+    if (!figure.ends_with("_baseline") && (has_operations || !figure.ends_with("_per_op")))
+      figures.push_back(figure);
+  }
+  std::erase(figures, main.y());
+  for (const std::string& figure : figures)
+    std::ranges::move(ChartMaker(summary, figure).make(), std::back_inserter(charts));
+  charts.resize(std::min(charts.size(), most_charts));
+  return charts;
+}
 
 Indices distinguishing_parameters(const ExperimentSummary& summary, Indices first) {
   for (std::size_t i = 0; i < summary.experiment.parameters.size(); ++i) first.push_back(i);

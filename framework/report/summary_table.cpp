@@ -24,6 +24,40 @@ void append_estimate(Row& row, const Estimate& estimate) {
   row.insert(row.end(), {number_cell(estimate.value), number_cell(estimate.low), number_cell(estimate.high)});
 }
 
+/// "perf-user: cycles, instructions; perf-read: page-faults", pass by pass.
+std::string describe_passes(const ExperimentRecord& experiment) {
+  std::map<std::int64_t, std::string> passes;
+  for (const CounterRecord& counter : experiment.counters) {
+    if (counter.pass == 0) continue;
+    std::string& text = passes[counter.pass];
+    text += (text.empty() ? counter.backend + ": " : ", ") + counter.name;
+  }
+  std::string all;
+  for (const auto& [pass, text] : passes) all += (all.empty() ? "" : "; ") + text;
+  return all;
+}
+
+Cell backend_cell(const ExperimentRecord& experiment) {
+  std::vector<std::string> backends;
+  for (const CounterRecord& counter : experiment.counters) {
+    if (counter.pass != 0 && std::ranges::count(backends, counter.backend) == 0)
+      backends.push_back(counter.backend);
+  }
+  return text_cell(join(backends, " "));
+}
+
+/// How much of a figure people are shown. Each counter has four, which would make a table too wide.
+enum class Shown { nothing, value, interval };
+
+Shown shown_of(const ExperimentRecord& experiment, const std::string& figure, bool has_operations) {
+  for (const CounterRecord& counter : experiment.counters) {
+    if (figure == counter.name + "_bracket") return Shown::nothing;
+    if (figure == counter.name + "_baseline") return Shown::value;
+    if (figure == counter.name + "_per_op") return has_operations ? Shown::value : Shown::nothing;
+  }
+  return Shown::interval;
+}
+
 }  // namespace
 
 Table summary_table(std::span<const ExperimentSummary> summaries) {
@@ -49,6 +83,11 @@ Table summary_table(std::span<const ExperimentSummary> summaries) {
                             {"flags"}})};
   for (const std::string& name : figures)
     table.columns.insert(table.columns.end(), {{name}, {name + "_low"}, {name + "_high"}});
+  const bool has_counters =
+      std::ranges::any_of(experiments, [](const ExperimentRecord& one) { return !one.counters.empty(); });
+  const bool has_realtime = std::ranges::any_of(experiments, &ExperimentRecord::realtime);
+  if (has_counters) table.columns.push_back({"counter_backend"});
+  if (has_realtime) table.columns.push_back({"realtime"});
 
   for (const auto& [experiment, rows, worker] : summaries) {
     for (const PointSummary& row : rows) {
@@ -65,6 +104,8 @@ Table summary_table(std::span<const ExperimentSummary> summaries) {
                                                     experiment.figures.begin());
         append_estimate(cells, index < row.figures.size() ? row.figures[index] : Estimate());
       }
+      if (has_counters) cells.push_back(backend_cell(experiment));
+      if (has_realtime) cells.emplace_back(experiment.realtime);
     }
   }
   return table;
@@ -80,6 +121,9 @@ Table readable_summary(const ExperimentSummary& summary) {
 
   Table table{experiment.parameters, {}, {title_of(experiment)}};
   if (!experiment.purpose.empty()) table.caption.push_back(experiment.purpose);
+  if (experiment.realtime) table.caption.emplace_back("priority: real-time");
+  if (const std::string passes = describe_passes(experiment); !passes.empty())
+    table.caption.push_back("counted by " + passes);
   table.columns.insert(table.columns.end(), {{"phase"}, {"runs"}});
   const std::size_t settings = table.columns.size();
   table.columns.insert(table.columns.end(), {{"baseline", Unit::ns},
@@ -102,9 +146,11 @@ Table readable_summary(const ExperimentSummary& summary) {
          has_operations ? number_cell(row.ns_per_op.value) : Cell(), number_cell(row.slowdown.value),
          format_interval(row.slowdown, Unit::ratio), number_cell(row.idle_slowdown.value)});
     for (std::size_t i = 0; i < row.figures.size(); ++i) {
-      const Estimate& figure = row.figures[i];
-      cells.insert(cells.end(), {number_cell(figure.value),
-                                 format_interval(figure, unit_of_figure(experiment.figures[i]))});
+      const Shown shown = shown_of(experiment, experiment.figures[i], has_operations);
+      cells.insert(cells.end(), {shown != Shown::nothing ? number_cell(row.figures[i].value) : Cell(),
+                                 shown == Shown::interval
+                                     ? format_interval(row.figures[i], unit_of_figure(experiment.figures[i]))
+                                     : ""});
     }
     cells.emplace_back(row.status == status::ok ? join(row.flags, " ")
                                                 : fmt::format("{}: {}", row.status, row.reason));

@@ -163,7 +163,7 @@ class Batch {
     std::size_t sample_bytes = 0;
     for (const std::size_t position : *turn.points) {
       JobPoint point = job_point(plan, position, turn.run, options_.cpu);
-      sample_bytes += point.repeats * SampleLayout(point.point).repeat_words() * sizeof(std::uint64_t);
+      sample_bytes += point.repeats * repeat_words(point.point, point.counter_passes) * sizeof(std::uint64_t);
       if (!job.points.empty() &&
           (sample_bytes > most_unit_sample_bytes || job.points.size() == most_unit_points))
         break;
@@ -256,6 +256,8 @@ JobPoint job_point(const Plan& plan, std::size_t position, std::uint64_t run, co
       (Hash().add(experiment.seed).add(run).add(position).value() >> 12 << 1) + run % 2;
   JobPoint point{position, experiment.sweep.at(position), seed, experiment.repeats, experiment.warmup};
   point.co_runner_cpus = co_runner_cpus(point.point, cpu);
+  point.counter_passes = plan.counting.passes;
+  point.realtime = experiment.realtime;
   return point;
 }
 

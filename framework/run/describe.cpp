@@ -9,6 +9,7 @@
 #include <random>
 #include <set>
 
+#include "analysis/counts.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "plan/sampling.hpp"
@@ -55,13 +56,38 @@ void add_plot_choices(const Section& plot, ExperimentRecord& record) {
   std::ranges::transform(record.parameters, parameters.begin(), &Column::name);
   std::vector<std::string> figures = {"slowdown", "ns", "ns_per_op"};
   figures.insert(figures.end(), record.figures.begin(), record.figures.end());
+  std::ranges::copy(count_figures(record), std::back_inserter(figures));
   for (const Setting& setting : plot.settings) {
     const std::vector<std::string>& known = setting.key == "y" ? figures : parameters;
     const std::string name = name_key(setting.text());
-    if (std::ranges::count(known, name) == 0) {
+    const auto found = std::ranges::find(known, name, name_key);
+    if (found == known.end()) {
       setting.refuse(fmt::format("the experiment has no '{}'; {}", one_line(name), suggest(name, known)));
     }
-    record.plot[setting.key] = name;
+    record.plot[setting.key] = *found;
+  }
+}
+
+void add_counters(const Plan& plan, ExperimentRecord& record) {
+  const std::vector<counters::Pass>& passes = plan.counting.passes;
+  for (const counters::Request& request : plan.experiment.counters) {
+    CounterRecord& counter = record.counters.emplace_back(CounterRecord{request.name, request.quantity});
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+      if (std::ranges::count(passes[i].names, request.name) == 0) continue;
+      counter.pass = static_cast<std::int64_t>(i) + 2;
+      counter.backend = name_of(passes[i].backend);
+    }
+    record.figures.insert(record.figures.end(), {request.name, request.name + "_bracket"});
+  }
+  std::set<std::string> columns;
+  for (const std::vector<std::string>& names : {record.figures, count_figures(record)}) {
+    for (const std::string& name : names) {
+      if (columns.insert(name).second) continue;
+      throw InputError(
+          fmt::format("{}: the workload and the counters both give a column '{}'; rename the "
+                      "workload's figure, or use another name of the event",
+                      plan.experiment.file.source.name, name));
+    }
   }
 }
 
@@ -122,7 +148,8 @@ ExperimentRecord describe_experiment(const Plan& plan, const MachineRecord& mach
                           .overrides = experiment.file.overrides,
                           .repeats = static_cast<std::int64_t>(experiment.repeats),
                           .warmup = static_cast<std::int64_t>(experiment.warmup),
-                          .seed = static_cast<std::int64_t>(experiment.seed)};
+                          .seed = static_cast<std::int64_t>(experiment.seed),
+                          .realtime = experiment.realtime};
   std::set<std::vector<std::pair<const WorkloadType*, std::string>>> shapes;
   for (std::size_t i = 0; i < experiment.sweep.size(); ++i) {
     const Point point = experiment.sweep.at(i);
@@ -136,6 +163,7 @@ ExperimentRecord describe_experiment(const Plan& plan, const MachineRecord& mach
   }
   record.parameters = all_parameters({&record, 1});
   record.figures = all_figures({&record, 1});
+  add_counters(plan, record);
   add_plot_choices(experiment.file.plot, record);
   return record;
 }

@@ -63,9 +63,11 @@ double correction(const Plan& plan, const Cpu& cpu, const MachineRecord& machine
     const PointOutcome& outcome = unit.buffer().outcomes()[i];
     const JobPoint& point = unit.job().points[i];
     if (outcome.state != PointOutcome::State::ok) continue;
-    const auto sampling_ns = static_cast<double>(outcome.conditions.wall_ns);
-    const double setup_ns = outcome.remembered ? plan.points[point.position].setup_ns
-                                               : static_cast<double>(outcome.total_ns) - sampling_ns;
+    const auto sampling_ns = static_cast<double>(outcome.conditions.wall_ns) *
+                             static_cast<double>(1 + point.counter_passes.size());
+    const double setup_ns = outcome.remembered
+                                ? plan.points[point.position].setup_ns
+                                : std::max(static_cast<double>(outcome.total_ns) - sampling_ns, 0.0);
     const double run_ns =
         setup_ns + sampling_ns * static_cast<double>(all_repeats) / static_cast<double>(point.repeats);
     ratios += drawn.at(point.position) * run_ns / plan.run_ns(point.position);

@@ -25,6 +25,8 @@ class Instance {
     return ledger_;
   }
 
+  void count_with(detail::Counters* counters) { ledger_.count_with(counters); }
+
   [[nodiscard]] const std::string& name() const { return name_; }
 
  private:

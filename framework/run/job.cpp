@@ -42,8 +42,11 @@ std::string encode_job(const Job& job) {
   for (const JobPoint& point : job.points) {
     Json stages = Json::array();
     for (const Stage& stage : point.point.stages) stages.push_back(encode_stage(stage));
-    points.push_back(
-        Json::array({point.position, stages, point.seed, point.repeats, point.warmup, point.co_runner_cpus}));
+    Json passes = Json::array();
+    for (const counters::Pass& pass : point.counter_passes)
+      passes.push_back(Json::array({pass.backend, pass.names}));
+    points.push_back(Json::array({point.position, stages, point.seed, point.repeats, point.warmup,
+                                  point.co_runner_cpus, passes, point.realtime}));
   }
   std::string bytes;
   Json::to_msgpack(Json::array({job.cpu, job.ticks_per_ns, job.slice_ns, job.scratch.native(), job.state,
@@ -59,6 +62,8 @@ Job decode_job(const std::string& bytes, Registry& registry) {
   for (const Json& entry : fields[5]) {
     JobPoint& point = job.points.emplace_back(JobPoint{entry[0], {}, entry[2], entry[3], entry[4], entry[5]});
     for (const Json& stage : entry[1]) point.point.stages.push_back(decode_stage(stage, registry));
+    for (const Json& pass : entry[6]) point.counter_passes.push_back({pass[0], pass[1]});
+    point.realtime = entry[7];
   }
   return job;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "counters/request.hpp"
 #include "plan/point.hpp"
 #include "store/records.hpp"
 
@@ -18,6 +19,8 @@ struct JobPoint {
   std::uint64_t repeats = 0;
   std::uint64_t warmup = 0;
   std::vector<int> co_runner_cpus;
+  std::vector<counters::Pass> counter_passes;
+  bool realtime = false;
 };
 
 /// What the supervisor asks of one worker.

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/hash.hpp"
+#include "counters/event_set.hpp"
 #include "platform/timer.hpp"
 
 namespace rib {
@@ -70,6 +71,13 @@ void Sampler::size_up(Subject& subject, Between between, double ticks_per_ns, bo
   if (layout_.roles > 1) subject.rewarm = rewarm_calls(fastest_ns, away_ns);
 }
 
+void Sampler::count_with(detail::Counters& counters, SampleLayout layout) {
+  layout_ = std::move(layout);
+  empty_bracket_.count_with(&counters);
+  measured_.instance->count_with(&counters);
+  if (baseline_.instance) baseline_.instance->count_with(&counters);
+}
+
 void Sampler::happen() {
   if (between_ == Between::nothing) return;
   const Ticks start = tick();
@@ -111,6 +119,23 @@ void Sampler::take(Subject& subject, std::uint64_t rewarm, Between between, std:
       sample[SampleLayout::first_figure + i] = std::bit_cast<std::uint64_t>(value);
     }
   }
+  if (ledger.counters != nullptr) take_counts(ledger, role, words);
+}
+
+void Sampler::take_counts(const detail::Ledger& ledger, std::size_t role, std::span<std::uint64_t> words) {
+  // Measured beside every sample, since the back end may change its way of reading at any time.
+  counters::count_empty_bracket(empty_bracket_);
+  const auto as_figure = [](std::uint64_t count) {
+    // Signed, since a preset that PAPI computes as a difference may fall below zero.
+    return std::bit_cast<std::uint64_t>(static_cast<double>(static_cast<std::int64_t>(count)));
+  };
+  for (std::size_t phase = 0; phase < ledger.tallies.size(); ++phase) {
+    const auto sample = words.subspan(layout_.offset(role, phase), layout_.sample_words());
+    for (std::size_t word = layout_.first_count, event = 0; word < sample.size(); word += 2, ++event) {
+      sample[word] = as_figure(ledger.counts[phase][event]);
+      sample[word + 1] = as_figure(empty_bracket_.counts[0][event] * ledger.tallies[phase].segments);
+    }
+  }
 }
 
 void Sampler::take_measured(bool warm, std::span<std::uint64_t> words) {
@@ -120,7 +145,7 @@ void Sampler::take_measured(bool warm, std::span<std::uint64_t> words) {
        trashers_.empty() ? Between::nothing : Between::trashing, SampleLayout::measured, words);
   for (std::size_t i = 0; i < co_runners_.size(); ++i) {
     const auto throughput = std::bit_cast<std::uint64_t>(co_runners_[i]->pause());
-    const std::size_t word = layout_.sample_words() - co_runners_.size() + i;
+    const std::size_t word = layout_.first_count - co_runners_.size() + i;
     for (std::size_t phase = 0; phase < layout_.phases.size(); ++phase) {
       words[layout_.offset(SampleLayout::measured, phase) + word] = throughput;
     }

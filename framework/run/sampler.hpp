@@ -14,7 +14,7 @@
 namespace rib {
 
 /// Builds one point's workloads and takes its paired samples. `repeat` neither allocates nor calls the
-/// system, except to wake a co-runner.
+/// system, except to wake a co-runner or read counters.
 class Sampler : detail::Interference {
  public:
   using HostOf = std::function<detail::Host&(const Stage&)>;
@@ -24,6 +24,9 @@ class Sampler : detail::Interference {
 
   /// Takes one sample of each role into `words`. Repeats with odd and even `number` differ in their order.
   void repeat(std::uint64_t number, std::span<std::uint64_t> words);
+
+  /// Begins a pass in which every call of the measured workload reads `counters`, which must outlive it.
+  void count_with(detail::Counters& counters, SampleLayout layout);
 
   [[nodiscard]] std::uint64_t rewarm_count() const { return measured_.rewarm; }
 
@@ -39,9 +42,12 @@ class Sampler : detail::Interference {
   const detail::Ledger& call(Subject& subject, std::uint64_t rewarm, Between between);
   void take(Subject& subject, std::uint64_t rewarm, Between between, std::size_t role,
             std::span<std::uint64_t> words);
+  void take_counts(const detail::Ledger& ledger, std::size_t role, std::span<std::uint64_t> words);
   void take_measured(bool warm, std::span<std::uint64_t> words);
 
   SampleLayout layout_;
+  Declaration nothing_;
+  detail::Ledger empty_bracket_{nothing_, 1};
   Subject measured_;
   Subject baseline_;
   std::vector<std::unique_ptr<Instance>> trashers_;

@@ -60,19 +60,28 @@ class StallWatch {
   double since_ns_ = 0;
 };
 
-std::vector<NewSeries> series_of(const JobPoint& point, std::span<const std::uint64_t> words) {
+void add_series(std::int64_t pass, const SampleLayout& layout, std::uint64_t repeats,
+                std::span<const std::uint64_t> words, std::vector<NewSeries>& series) {
   constexpr std::array roles = {role::measured, role::baseline, role::idle};
-  const SampleLayout layout(point.point);
-  std::vector<NewSeries> series;
   for (std::size_t phase = 0; phase < layout.phases.size(); ++phase) {
     for (std::size_t role = 0; role < layout.roles; ++role) {
-      series.push_back({{.phase = layout.phases[phase],
+      series.push_back({{.pass = pass,
+                         .phase = layout.phases[phase],
                          .role = std::string(roles.at(role)),
-                         .samples = static_cast<std::int64_t>(point.repeats)},
+                         .samples = static_cast<std::int64_t>(repeats)},
                         words.subspan(layout.offset(role, phase)),
                         layout.repeat_words(),
                         layout.figures});
     }
+  }
+}
+
+std::vector<NewSeries> series_of(const JobPoint& point, std::span<const std::uint64_t> words) {
+  std::vector<NewSeries> series;
+  std::int64_t pass = 0;
+  for (const SampleLayout& layout : layouts_of(point.point, point.counter_passes)) {
+    add_series(++pass, layout, point.repeats, words, series);
+    words = words.subspan(point.repeats * layout.repeat_words());
   }
   return series;
 }

@@ -62,7 +62,7 @@ class UnitBuffer {
   [[nodiscard]] std::span<PointOutcome> outcomes() const {
     return {reinterpret_cast<PointOutcome*>(memory_.data() + sizeof(Header)), starts_.size() - 1};
   }
-  /// The samples of the job's `index`th point, laid out as SampleLayout says.
+  /// The samples of the job's `index`th point: pass after pass, each laid out as SampleLayout says.
   [[nodiscard]] std::span<std::uint64_t> samples(std::size_t index) const {
     return memory_.as<std::uint64_t>().subspan(starts_[index], starts_[index + 1] - starts_[index]);
   }

@@ -10,7 +10,9 @@
 
 #include "analysis/statistics.hpp"
 #include "base/text.hpp"
+#include "counters/event_set.hpp"
 #include "platform/memory.hpp"
+#include "platform/scheduling.hpp"
 #include "platform/timer.hpp"
 #include "run/kept_state.hpp"
 #include "run/sampler.hpp"
@@ -102,7 +104,7 @@ Conditions take_samples(Sampler& sampler, const JobPoint& point, double ticks_pe
       before = usage_now(point);  // a repeat early, as a system call cools the caches
     sampler.repeat(point.seed + i, words.subspan(slot * stride, stride));
     speed.note(slot);
-    repeats_done.store(i + 1, std::memory_order_relaxed);
+    repeats_done.store(repeats_done.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
   const Usage after = usage_now(point);
   return {.rewarm_calls = static_cast<std::int64_t>(sampler.rewarm_count()),
@@ -115,6 +117,28 @@ Conditions take_samples(Sampler& sampler, const JobPoint& point, double ticks_pe
           .huge_bytes = static_cast<std::int64_t>(huge_bytes_of_process()),
           .core_ghz = speed.ghz(),
           .nops_per_ns = speed.nops_per_ns()};
+}
+
+/// Returns the conditions of the first pass, which has no counter open and gives the times.
+Conditions take_passes(Sampler& sampler, const JobPoint& point, double ticks_per_ns,
+                       std::span<std::uint64_t> words, std::atomic<std::uint64_t>& repeats_done) {
+  // Only now, so that the threads which the workloads made keep their ordinary priority and can start.
+  std::optional<RealtimePriority> priority;
+  if (point.realtime) priority.emplace();
+  const auto take_pass = [&](const SampleLayout& layout) {
+    const std::span<std::uint64_t> own = words.first(point.repeats * layout.repeat_words());
+    words = words.subspan(own.size());
+    return take_samples(sampler, point, ticks_per_ns, own, repeats_done);
+  };
+  const Conditions conditions = take_pass(SampleLayout(point.point));
+  for (const counters::Pass& pass : point.counter_passes) {
+    const SampleLayout layout(point.point, pass.names);
+    const std::unique_ptr<counters::EventSet> events = counters::open_events(pass);
+    events->start();
+    sampler.count_with(*events, layout);
+    take_pass(layout);
+  }
+  return conditions;
 }
 
 void measure_point(Job& job, std::size_t index, const UnitBuffer& buffer, const FileDescriptor& state_file) {
@@ -130,8 +154,8 @@ void measure_point(Job& job, std::size_t index, const UnitBuffer& buffer, const 
       return hosts.emplace_back(stage, job.scratch.empty() ? fs::path() : job.scratch / stage.name,
                                 job.other_core, notes);
     });
-    outcome.conditions = take_samples(sampler, job.points[index], job.ticks_per_ns, buffer.samples(index),
-                                      outcome.repeats_done);
+    outcome.conditions = take_passes(sampler, job.points[index], job.ticks_per_ns, buffer.samples(index),
+                                     outcome.repeats_done);
     result = State::ok;
   } catch (const Skip& skip) {
     outcome.reason.set(skip.what());

@@ -39,6 +39,14 @@ struct MachineRecord {
   std::vector<Cache> caches;
 };
 
+/// An event that an experiment asked to count.
+struct CounterRecord {
+  std::string name;       ///< as given
+  std::string quantity;   ///< what derived figures know it as, such as "cycles:u"; else empty
+  std::int64_t pass = 0;  ///< from 2; 0 if it was optional and the machine could not count it
+  std::string backend;
+};
+
 /// An experiment as it was resolved on one machine.
 struct ExperimentRecord {
   std::int64_t id = 0;
@@ -54,8 +62,10 @@ struct ExperimentRecord {
   std::int64_t warmup = 0;
   std::int64_t seed = 0;
   std::vector<Column> parameters;
-  std::vector<std::string> figures;
+  std::vector<std::string> figures;         ///< all that samples have values of, counts included
   std::map<std::string, std::string> plot;  ///< "x", "series" and "y", where the file gives them
+  std::vector<CounterRecord> counters;
+  bool realtime = false;
 };
 
 struct PointRecord {

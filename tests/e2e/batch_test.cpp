@@ -131,9 +131,9 @@ TEST_CASE("runs alternate across experiments, and --resume adds only what is mis
 TEST_CASE("--precision takes a pilot and then the number of runs that it names") {
   const Session session;
   session.write("e.toml", "repeats = 3\n[measure]\nworkload = 'pointer-chase'");
-  const Words run = {"run", "e.toml", "-o", "s.db", "--precision", "10000%", "--resume"};
-  CHECK_THAT(session.rib(run).err, Says("the pilot asks for 15 runs"));
-  CHECK(session.rows(run).at(0)["runs"] == "15");
+  const Words run_command = {"run", "e.toml", "-o", "s.db", "--precision", "10000%", "--resume"};
+  CHECK_THAT(session.rib(run_command).err, Says("the pilot asks for 15 runs"));
+  CHECK(session.rows(run_command).at(0)["runs"] == "15");
 }
 
 TEST_CASE("shards merge into the whole batch, however often") {
@@ -155,8 +155,8 @@ TEST_CASE("shards merge into the whole batch, however often") {
 TEST_CASE("two commands that resume one store add no run twice") {
   const Session session;
   session.write("e.toml", chases);
-  const Words run = {"run", "e.toml", "-o", "s.db", "--resume", "--runs", "8"};
-  for (const pid_t rib : {session.start(run), session.start(run), session.start(run)})
+  const Words run_command = {"run", "e.toml", "-o", "s.db", "--resume", "--runs", "8"};
+  for (const pid_t rib : {session.start(run_command), session.start(run_command), session.start(run_command)})
     CHECK(Session::wait_for(rib) == 0);
   CHECK(census(session, "s.db") == "360 samples, 8 runs");
 }
@@ -164,13 +164,13 @@ TEST_CASE("two commands that resume one store add no run twice") {
 TEST_CASE("a store that can grow no further keeps what was finished") {
   const Session session;
   session.write("e.toml", chases);
-  const Words run = {"run", "e.toml", "-o", "s.db", "--resume", "--runs", "12", "--repeats", "200"};
-  const ProcessResult result = session.rib(run, {}, {"prlimit", "--fsize=200000"});
+  const Words run_command = {"run", "e.toml", "-o", "s.db", "--resume", "--runs", "12", "--repeats", "200"};
+  const ProcessResult result = session.rib(run_command, {}, {"prlimit", "--fsize=200000"});
   CHECK(result.status == 1);
   CHECK_THAT(result.err, Says("continue with --resume"));
   CHECK(session.rows({"summary", "s.db"}).at(0)["status"] == "ok");
   CHECK(session.query("s.db", "PRAGMA integrity_check") == "ok");
-  CHECK(session.rib(run).status == 0);
+  CHECK(session.rib(run_command).status == 0);
   CHECK(census(session, "s.db") == "21600 samples, 12 runs");
 }
 
@@ -178,27 +178,27 @@ TEST_CASE("a batch killed at 100 random moments and resumed ends as an uninterru
   const Session session;
   session.write("e.toml", chases);
   // More runs than the killed commands have time for, so that every kill meets one at work.
-  const Words run = {"run",
-                     "e.toml",
-                     "-o",
-                     "s.db",
-                     "--resume",
-                     "--runs",
-                     "600",
-                     "--repeats",
-                     "50",
-                     "--set",
-                     "measure.size=[64,128]"};
+  const Words run_command = {"run",
+                             "e.toml",
+                             "-o",
+                             "s.db",
+                             "--resume",
+                             "--runs",
+                             "600",
+                             "--repeats",
+                             "50",
+                             "--set",
+                             "measure.size=[64,128]"};
   std::mt19937 random(5);
   for (int kills = 0; kills < 100; ++kills) {
-    const pid_t rib = session.start(run);
+    const pid_t rib = session.start(run_command);
     // Half of the kills come at any time, and half as soon as a commit begins, where they can do most harm.
     usleep(static_cast<useconds_t>(random() % 90'000));
     for (int polls = 0; kills % 2 == 1 && polls < 300 && !session.has("s.db-journal"); ++polls) usleep(100);
     kill(rib, SIGKILL);
     REQUIRE(Session::wait_for(rib) == 128 + SIGKILL);
   }
-  REQUIRE(session.rib(run).status == 0);
+  REQUIRE(session.rib(run_command).status == 0);
   CHECK(census(session, "s.db") == std::to_string(600 * 50 * 2 * 3) + " samples, 600 runs");
   CHECK(session.query("s.db", "SELECT count(DISTINCT seed) FROM measurement") == "1200");
   CHECK(session.query("s.db", "PRAGMA integrity_check") == "ok");

@@ -9,10 +9,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Words run = {"run", "e.toml", "-o", "s.db", "--scratch", "disk"};
+const Words brief_run = {"run", "e.toml", "-o", "s.db", "--scratch", "disk"};
 
 Words run_with(const Words& more) {
-  Words words = run;
+  Words words = brief_run;
   words.insert(words.end(), more.begin(), more.end());
   return words;
 }
@@ -53,7 +53,7 @@ const std::string small_files = "workload = 'files'\nsize = '256KiB'\n";
 
 TEST_CASE("files gives both phases a slowdown, a throughput and extents, and tidies up") {
   const Prepared session(small_files + "read_mode = 'interleaved'\n[baseline]\nread_mode = 'separate'\n");
-  const std::vector<CsvRow> rows = session.rows(run);
+  const std::vector<CsvRow> rows = session.rows(brief_run);
   REQUIRE(rows.size() == 2);
   CHECK(rows[0].at("phase") == "write");
   CHECK(rows[1].at("phase") == "read");
@@ -82,14 +82,14 @@ TEST_CASE("the files are removed however a run ends") {
     Session::wait_for(supervisor);
     wait_until([&] { return !fs::exists(worker); });
     CHECK_FALSE(session.disk_is_as_before());
-    CHECK(session.rib(run).status == 0);
+    CHECK(session.rib(brief_run).status == 0);
   }
   CHECK(session.disk_is_as_before());
 }
 
 TEST_CASE("a write that finds no room fails its point, and the others are kept") {
   const Prepared session("workload = 'files'\nsize = ['64KiB', '4MiB']\n");
-  const ProcessResult result = session.rib(run, {}, {"prlimit", "--fsize=2000000"});
+  const ProcessResult result = session.rib(brief_run, {}, {"prlimit", "--fsize=2000000"});
   CHECK(result.status == 1);
   const std::vector<CsvRow> rows = session.rows({"summary", "s.db"});
   CHECK(rows.front().at("runs") == "2");
@@ -118,7 +118,7 @@ TEST_CASE("lzw keeps a .Z that gzip restores, and a failed write leaves the earl
   const Prepared session("workload = 'lzw'\ninput = 'a,\"b\".txt'\noutput = 'out.Z'\n");
   const std::string text = read_file(source_folder() / "docs/workloads.md");
   session.write("a,\"b\".txt", text);
-  const CsvRow row = session.rows(run).at(0);
+  const CsvRow row = session.rows(brief_run).at(0);
   CHECK(row.at("compressed_bytes") == std::to_string(fs::file_size(session.path("out.Z"))));
 
   const Words larger = run_with({"--set", "measure.input=" + (build_folder() / "rib").native()});
@@ -133,7 +133,7 @@ TEST_CASE("lzw and files interfere with each other, in turn or from another core
   const Prepared session((lzw_is_measured ? lzw : small_files) + "[[interfere]]\n" +
                          (lzw_is_measured ? small_files + "access = ['read', 'write']\n" : lzw) +
                          "placement = ['interleaved', 'other-core']\n");
-  for (const CsvRow& row : session.rows(run)) {
+  for (const CsvRow& row : session.rows(brief_run)) {
     if (row.at("status") == "skipped") {
       CHECK_THAT(row.at("reason"), Says("another core"));
     } else {

@@ -27,6 +27,10 @@ class Meter {
     detail::Ledger& ledger = ledger_;
     ledger.misused |= ledger.running;
     ledger.running = true;
+    if (ledger.counters != nullptr) [[unlikely]] {
+      detail::drain();
+      ledger.counters->read(ledger.opening);
+    }
     detail::store_fenced_tick(ledger.started);
   }
 
@@ -34,6 +38,10 @@ class Meter {
   [[gnu::always_inline]] void stop(std::uint64_t operations = 1) {
     const Ticks now = tick();  // first, so that the bookkeeping is not timed
     detail::Ledger& ledger = ledger_;
+    if (ledger.counters != nullptr) [[unlikely]] {
+      ledger.counters->read(ledger.closing);
+      ledger.add_counts();
+    }
     detail::Tally& tally = ledger.tallies[ledger.phase];
     tally.ticks += now - ledger.started;
     tally.operations += operations;

@@ -20,4 +20,7 @@ namespace rib::detail {
                : "memory");
 }
 
+// Waits for every earlier load and store, so that what they miss is not counted with what follows.
+[[gnu::always_inline]] inline void drain() { asm volatile("dsb ish\n\tisb" : : : "memory"); }
+
 }  // namespace rib::detail

@@ -24,4 +24,7 @@ namespace rib::detail {
       : "rax", "rdx", "cc", "memory");
 }
 
+// Waits for every earlier load and store, so that what they miss is not counted with what follows.
+[[gnu::always_inline]] inline void drain() { asm volatile("mfence\n\tlfence" : : : "memory"); }
+
 }  // namespace rib::detail

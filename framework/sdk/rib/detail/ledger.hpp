@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -17,6 +18,17 @@ class Interference {
   virtual void happen() = 0;
 };
 
+/// Running event counters. Both ends of a segment make the same call, so the first warms the second.
+class Counters {
+ public:
+  static constexpr std::size_t most_events = 16;
+  using Counts = std::array<std::uint64_t, most_events>;
+
+  virtual ~Counters() = default;
+  /// Writes each event's total so far.
+  virtual void read(Counts& counts) = 0;
+};
+
 /// The sum of one phase's segments in one sample.
 struct Tally {
   Ticks ticks = 0;
@@ -24,7 +36,7 @@ struct Tally {
   std::uint64_t segments = 0;
 };
 
-/// The harness's side of a Meter: what one call of `run` did. It allocates only when it is made.
+/// The harness's side of a Meter: what one call of `run` did. Taking a sample allocates nothing.
 struct Ledger {
   Ledger(const Declaration& declared, double rate)
       : declaration(declared),
@@ -32,7 +44,18 @@ struct Ledger {
         tallies(std::max<std::size_t>(declared.phases.size(), 1)),
         figures(tallies.size() * declared.figures.size()) {}
 
+  /// Makes later segments read `source`, or no counters if it is null.
+  void count_with(Counters* source) {
+    counters = source;
+    counts.resize(source != nullptr ? tallies.size() : 0);
+  }
+
+  [[gnu::noinline]] void add_counts() {
+    for (std::size_t i = 0; i < Counters::most_events; ++i) counts[phase][i] += closing[i] - opening[i];
+  }
+
   void clear() {
+    std::fill(counts.begin(), counts.end(), Counters::Counts{});
     std::fill(tallies.begin(), tallies.end(), Tally{});
     std::fill(figures.begin(), figures.end(), std::numeric_limits<double>::quiet_NaN());
     phase = 0;
@@ -46,10 +69,14 @@ struct Ledger {
   bool running = false;
   bool misused = false;  ///< a stop without a start, or a start, phase or interfere while running
   Interference* interference = nullptr;
+  Counters* counters = nullptr;
   const Declaration& declaration;
   double ticks_per_ns;
-  std::vector<Tally> tallies;   ///< one for each phase
-  std::vector<double> figures;  ///< for each phase, one for each figure; NaN when not reported
+  std::vector<Tally> tallies;            ///< one for each phase
+  std::vector<double> figures;           ///< for each phase, one for each figure; NaN when not reported
+  std::vector<Counters::Counts> counts;  ///< one for each phase, while there are counters
+  Counters::Counts opening = {};
+  Counters::Counts closing = {};
 };
 
 }  // namespace rib::detail

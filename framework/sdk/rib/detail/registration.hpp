@@ -10,7 +10,7 @@ class Workload;
 namespace detail {
 
 /// Raised with every change to the layout or inline code of the SDK. Plug-ins must match it.
-inline constexpr int sdk_revision = 2;
+inline constexpr int sdk_revision = 3;
 
 struct Registration {
   const char* name;

@@ -1,0 +1,27 @@
+#include "counters/event_set.hpp"
+
+#include <algorithm>
+#include <rib/meter.hpp>
+
+namespace rib::counters {
+
+std::unique_ptr<EventSet> open_events(std::span<const Event> events, Backend backend) {
+  if (events.size() > EventSet::most_events) throw Unavailable("too many events for one pass");
+  if (backend == Backend::papi) return open_with_papi(events);
+  return open_with_perf(events, backend == Backend::perf_user);
+}
+
+std::unique_ptr<EventSet> open_events(const Pass& pass) {
+  std::vector<Event> events(pass.names.size());
+  std::ranges::transform(pass.names, events.begin(), find_event);
+  return open_events(events, pass.backend);
+}
+
+void count_empty_bracket(detail::Ledger& ledger) {
+  ledger.clear();
+  Meter meter(ledger);
+  meter.start();
+  meter.stop();
+}
+
+}  // namespace rib::counters

@@ -1,0 +1,67 @@
+#include "platform/scheduling.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+#include <stdexcept>
+#include <system_error>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "platform/affinity.hpp"
+
+namespace rib {
+
+std::vector<int> parse_cpu_list(std::string_view text) {
+  constexpr int most_cpus = 8192;
+  std::vector<int> cpus;
+  for (const std::string& item : split(text, ',')) {
+    const char* const end = item.data() + item.size();
+    int first = 0;
+    const auto [rest, error] = std::from_chars(item.data(), end, first);
+    if (error != std::errc() || first < 0) continue;
+    int last = first;
+    if (rest != end && *rest == '-') std::from_chars(rest + 1, end, last);
+    for (int cpu = first; cpu <= last && cpu < most_cpus; ++cpu) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+std::vector<int> read_cpu_list(const std::filesystem::path& path) {
+  return parse_cpu_list(read_setting(path).value_or(""));
+}
+
+std::vector<int> isolated_cpus_for(const std::vector<int>& allowed, const std::filesystem::path& root) {
+  const std::vector<int> online = read_cpu_list(root / "sys/devices/system/cpu/online");
+  const std::vector<int> isolated = read_cpu_list(root / "sys/devices/system/cpu/isolated");
+  std::vector<int> ordinary;
+  std::ranges::set_difference(online, isolated, std::back_inserter(ordinary));
+  std::vector<int> open;
+  std::ranges::set_intersection(isolated, allowed == ordinary ? online : allowed, std::back_inserter(open));
+  return open;
+}
+
+VisitToCpu::VisitToCpu(int cpu) : allowed_(allowed_cpus()) { pin_to(cpu); }
+
+VisitToCpu::~VisitToCpu() {
+  try {
+    pin_to(allowed_);
+  } catch (const std::system_error&) {  // those CPUs have been taken away, so the thread stays
+  }
+}
+
+RealtimePriority::RealtimePriority() {
+  sched_getparam(0, &parameters_);
+  // The lowest real-time priority, so that the kernel's own urgent threads still come first.
+  const sched_param lowest{.sched_priority = 1};
+  if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0) return;
+  throw std::runtime_error(
+      "real-time priority is not permitted. Have root give you an rtprio of 1 in /etc/security/limits.conf "
+      "(a "
+      "container needs --ulimit rtprio=1), or measure without --realtime");
+}
+
+// Only a privileged thread may clear the flag again.
+RealtimePriority::~RealtimePriority() { sched_setscheduler(0, policy_ | SCHED_RESET_ON_FORK, &parameters_); }
+
+}  // namespace rib
