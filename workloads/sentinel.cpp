@@ -2,6 +2,7 @@
 #include <rib/workload.hpp>
 #include <string_view>
 
+#include "platform/branches.hpp"
 #include "platform/chain.hpp"
 #include "platform/jump_chain.hpp"
 #include "platform/mapping.hpp"
@@ -55,6 +56,18 @@ class PageGuard {
   std::size_t stride_ = page_bytes();
 };
 
+/// Branches on the same random bits in every pass, which a predictor learns.
+class BranchGuard {
+ public:
+  BranchGuard(std::uint64_t branches, std::uint64_t seed) : branches_(branches), seed_(seed) {}
+  // Not inlined, so that the timed pass runs the branches that were trained.
+  [[gnu::noinline]] void pass() const { keep(branch_at_random(seed_, branches_)); }
+
+ private:
+  std::uint64_t branches_;
+  std::uint64_t seed_;
+};
+
 class Sentinel : public Workload {
  public:
   static Declaration declare() {
@@ -62,7 +75,7 @@ class Sentinel : public Workload {
                            size_parameter("l2", 512 * KiB, "The size of the second cache")
                                .at_least(KiB)
                                .at_most(128 * MiB)},
-            .phases = {"near_data", "far_data", "near_code", "far_code", "near_tlb", "far_tlb"}};
+            .phases = {"near_data", "far_data", "near_code", "far_code", "near_tlb", "far_tlb", "history"}};
   }
 
   static Needs needs(const Setup& setup) {
@@ -70,7 +83,7 @@ class Sentinel : public Workload {
     return {.memory_bytes = bytes,
             .setup_ns = 1e6 + rough_chain_setup_ns(bytes, bytes / line_bytes),
             .call_ns = 0.5 * static_cast<double>(bytes),
-            .interferences = 6};
+            .interferences = 7};
   }
 
   // Each guard leaves part of its cache free, so that it is all there until something else arrives.
@@ -78,7 +91,8 @@ class Sentinel : public Workload {
       : near_data_(setup.bytes("l1") * 3 / 4, setup.seed()),
         far_data_(setup.bytes("l2") / 2, setup.seed()),
         near_code_(setup.bytes("l1") * 3 / 4, setup.seed()),
-        far_code_(setup.bytes("l2") / 4, setup.seed()) {}
+        far_code_(setup.bytes("l2") / 4, setup.seed()),
+        history_(4096, setup.seed()) {}
 
   void run(Meter& meter) override {
     watch(meter, "near_data", near_data_);
@@ -87,6 +101,7 @@ class Sentinel : public Workload {
     watch(meter, "far_code", far_code_);
     watch(meter, "near_tlb", near_tlb_);
     watch(meter, "far_tlb", far_tlb_);
+    watch(meter, "history", history_);
   }
 
  private:
@@ -107,10 +122,12 @@ class Sentinel : public Workload {
   CodeGuard far_code_;
   PageGuard near_tlb_{32};
   PageGuard far_tlb_{1024};
+  BranchGuard history_;
 };
 
-RIB_REGISTER(Sentinel, "sentinel",
-             "Shows how much data, code and TLB the interference displaced; rib predict uses it");
+RIB_REGISTER(
+    Sentinel, "sentinel",
+    "Shows how much data, code, TLB and branch history the interference displaced; rib predict uses it");
 
 }  // namespace
 }  // namespace rib

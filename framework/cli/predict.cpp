@@ -145,6 +145,17 @@ std::vector<const PointSummary*> rows_of(const ExperimentSummary& summary, const
   return rows;
 }
 
+/// The workloads of a row's stages whose names begin with `stage`.
+std::vector<Cell> workloads_of(const ExperimentSummary& summary, const PointSummary& row,
+                               std::string_view stage) {
+  std::vector<Cell> workloads;
+  for (std::size_t c = 0; c < row.parameters.size(); ++c) {
+    const std::string& name = summary.experiment.parameters[c].name;
+    if (name.starts_with(stage) && name.ends_with(".workload")) workloads.push_back(row.parameters[c]);
+  }
+  return workloads;
+}
+
 std::vector<Pair> pairs_of(const Design& design, std::span<const ExperimentSummary> summaries) {
   const std::vector<Response> sentinels = responses_of(summaries);
   std::vector<Pair> pairs;
@@ -162,6 +173,9 @@ std::vector<Pair> pairs_of(const Design& design, std::span<const ExperimentSumma
           Pair& pair = pairs.emplace_back(
               Pair{name, design.companies[c].name + distinction_of(read, readings[0], "interfere"),
                    predict(victim, sentinels, readings)});
+          if (std::ranges::count(workloads_of(read, readings[0], "interfere"),
+                                 workloads_of(own[0], first, "measure").at(0)) > 0)
+            pair.prediction.flags.emplace_back(shared_code);
           if (design.validates) {
             const PointSummary& together = *rows_of(own[resources.size() + c], victim).at(point);
             pair.measured = together.slowdown;
@@ -198,6 +212,7 @@ Table table_of(const std::vector<Pair>& pairs, Format format) {
                                              {for_people ? "data" : "data_bytes", Unit::bytes},
                                              {for_people ? "code" : "code_bytes", Unit::bytes},
                                              {for_people ? "pages" : "tlb_pages"},
+                                             {"branches"},
                                              {for_people ? "lasts" : "neighbour_ns", Unit::ns},
                                              {"flags"},
                                              {"reason"}});
@@ -212,11 +227,12 @@ Table table_of(const std::vector<Pair>& pairs, Format format) {
       }
     }
     const double error = pair.prediction.slowdown.value / pair.measured.value - 1;
-    row.insert(row.end(), {for_people && std::isfinite(error) ? fmt::format("{:+.1f}%", 100 * error)
-                                                              : number_cell(error),
-                           amount_cell(pair, 0), amount_cell(pair, 1), amount_cell(pair, 2),
-                           number_cell(pair.prediction.pressure.ns), join(pair.prediction.flags, " "),
-                           pair.reason.empty() ? Cell() : pair.reason});
+    row.insert(
+        row.end(),
+        {for_people && std::isfinite(error) ? fmt::format("{:+.1f}%", 100 * error) : number_cell(error),
+         amount_cell(pair, data_resource), amount_cell(pair, code_resource), amount_cell(pair, tlb_resource),
+         amount_cell(pair, branch_resource), number_cell(pair.prediction.pressure.ns),
+         join(pair.prediction.flags, " "), pair.reason.empty() ? Cell() : pair.reason});
   }
   if (for_people) drop_empty_columns(table);
   return table;

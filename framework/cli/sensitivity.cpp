@@ -71,22 +71,31 @@ Table curves_table(const Response& response, const std::string& title) {
   return table;
 }
 
-Chart curves_chart(const Response& response, const std::string& title, const ExperimentRecord& experiment) {
-  Chart chart{.name = "sensitivity " + title,
-              .title = "Sensitivity of " + title,
-              .subtitle = experiment.machine.cpu_model,
-              .x = {"trashed (TLB: the pages' extent)", Unit::bytes},
-              .y = {"slowdown", Unit::ratio},
-              .legend = "trashing",
-              .marks = cache_marks(experiment.machine)};
-  for (std::size_t r = 0; r < resources.size(); ++r) {
-    const auto unit_bytes =
-        static_cast<double>(resources[r].unit == Unit::bytes ? 1 : experiment.machine.page_bytes);
-    Chart::Curve& curve = chart.curves.emplace_back(Chart::Curve{std::string(resources[r].name)});
-    for (const auto& [amount, row] : response.doses[r])
-      curve.dots.push_back({amount * unit_bytes, row.slowdown, row.idle_slowdown.value});
-  }
-  return chart;
+Chart::Curve curve_of(const Response& response, std::size_t resource, std::int64_t scale) {
+  Chart::Curve curve{std::string(resources[resource].name)};
+  for (const auto& [amount, row] : response.doses[resource])
+    curve.dots.push_back({amount * static_cast<double>(scale), row.slowdown, row.idle_slowdown.value});
+  return curve;
+}
+
+/// Branches have no size in bytes, so they get a picture of their own.
+void add_charts(const Response& response, const std::string& title, const MachineRecord& machine,
+                std::vector<Chart>& charts) {
+  charts.push_back({.name = "sensitivity " + title,
+                    .title = "Sensitivity of " + title,
+                    .subtitle = machine.cpu_model,
+                    .x = {"trashed (TLB: the pages' extent)", Unit::bytes},
+                    .y = {"slowdown", Unit::ratio},
+                    .legend = "trashing",
+                    .curves = {curve_of(response, data_resource, 1), curve_of(response, code_resource, 1),
+                               curve_of(response, tlb_resource, machine.page_bytes)},
+                    .marks = cache_marks(machine)});
+  charts.push_back({.name = "sensitivity " + title + " branches",
+                    .title = "Sensitivity of " + title + " to branch trashing",
+                    .subtitle = machine.cpu_model,
+                    .x = {"random branches"},
+                    .y = {"slowdown", Unit::ratio},
+                    .curves = {curve_of(response, branch_resource, 1)}});
 }
 
 int run_sensitivity(const Arguments& arguments) {
@@ -128,11 +137,12 @@ int run_sensitivity(const Arguments& arguments) {
     }
     const Verdict verdict =
         judge(response, static_cast<double>(ladder.lukewarm_bytes), static_cast<double>(ladder.cold_bytes));
-    const Chart& chart = charts.emplace_back(curves_chart(response, title, first.experiment));
+    add_charts(response, title, first.experiment.machine, charts);
+    const std::string heading = "Sensitivity of " + title;
     if (is_for_people(format)) {
-      write_table(std::cout, curves_table(response, chart.title), format);
+      write_table(std::cout, curves_table(response, heading), format);
     } else {
-      std::cerr << one_line(chart.title);
+      std::cerr << one_line(heading);
     }
     std::ostream& out = is_for_people(format) ? std::cout : std::cerr;
     out << '\n';

@@ -15,6 +15,7 @@ namespace rib {
 namespace {
 
 constexpr std::uint64_t least_bytes = 4 * KiB;
+constexpr std::uint64_t most_branches = 256 * 1024;  // many times the entries of any predictor
 
 std::uint64_t parse_most_bytes(std::string_view text, const Cpu& cpu) {
   try {
@@ -59,15 +60,17 @@ Ladder ladder_for(const Cpu& cpu, const Arguments& arguments) {
     if (amount <= ladder.lukewarm_bytes || 2 * amount < most_bytes) bytes.insert(amount);
   }
   bytes.erase(bytes.upper_bound(most_bytes), bytes.end());
-  // The TLB trasher loads once from each page, so --up-to limits it to as many loads as the others make.
-  const std::uint64_t most_pages = std::min(ladder.cold_bytes / page_bytes(), most_bytes / 64);
-  std::set<std::uint64_t> pages = {0, most_pages};
-  for (std::uint64_t amount = 16; 2 * amount < most_pages; amount *= 4) pages.insert(amount);
-
-  for (std::size_t r = 0; r < resources.size(); ++r) {
-    const std::set<std::uint64_t>& amounts = resources[r].unit == Column::Unit::bytes ? bytes : pages;
-    ladder.amounts[r].assign(amounts.begin(), amounts.end());
-  }
+  // --up-to limits the other two as well: to a page for each line of that size, and a branch for each 16 B.
+  const auto counts = [&](std::uint64_t least, std::uint64_t most) {
+    std::set<std::uint64_t> all = {0, most};
+    for (std::uint64_t amount = least; 2 * amount < most; amount *= 4) all.insert(amount);
+    return all;
+  };
+  const PerResource<std::set<std::uint64_t>> amounts = {
+      bytes, bytes, counts(16, std::min(ladder.cold_bytes / page_bytes(), most_bytes / 64)),
+      counts(256, std::min(most_branches, most_bytes / 16))};
+  for (std::size_t r = 0; r < resources.size(); ++r)
+    ladder.amounts[r].assign(amounts[r].begin(), amounts[r].end());
   return ladder;
 }
 

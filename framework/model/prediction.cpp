@@ -7,7 +7,7 @@
 #include "model/curve.hpp"
 
 // All slowdowns here are logarithms, called harm. Harms of different causes overlap, since a line is evicted
-// only once, so they combine as the root of the sum of their squares: between the larger and the sum.
+// only once, so they combine as the root of the sum of their cubes: a little more than the largest.
 
 namespace rib {
 namespace {
@@ -20,8 +20,7 @@ double tolerance_of(double harm) { return 0.03 + 0.1 * std::abs(harm); }
 /// The share of a predicted harm that the method itself may be off by, however many runs there are.
 constexpr double method_error = 0.25;
 
-double signed_square(double harm) { return harm * std::abs(harm); }
-double signed_root(double square) { return std::copysign(std::sqrt(std::abs(square)), square); }
+double cubed(double harm) { return harm * harm * harm; }
 
 /// The runs that count: all, or all but every `groups`th, for the jackknife.
 struct Fold {
@@ -75,26 +74,26 @@ class Surface {
       for (const auto& [amount, row] : subject.doses[r]) {
         const double idle = fold.log_mean(row, &RunResult::idle_slowdown);
         // A trasher that speeds the subject up does so by an accident of its own, which no neighbour shares.
-        const double square = signed_square(fold.log_mean(row, &RunResult::slowdown)) - signed_square(idle);
-        own.push_back({amount, amount == 0 ? 0 : std::sqrt(std::max(square, 0.0))});
+        const double cube = cubed(fold.log_mean(row, &RunResult::slowdown)) - cubed(idle);
+        own.push_back({amount, amount == 0 ? 0 : std::cbrt(std::max(cube, 0.0))});
         const auto timed = std::ranges::find(clock.doses[r], amount, &Dose::amount);
         if (timed != clock.doses[r].end()) waits.push_back({log_time_of(timed->row), idle});
       }
       const Curve curve(own);
-      for (const double amount : amounts[r]) squares_[r].push_back(signed_square(curve.at(amount)));
+      for (const double amount : amounts[r]) cubes_[r].push_back(cubed(curve.at(amount)));
     }
     if (!waits.empty()) waiting_ = smoothed_at(waits, log_time);
   }
 
   [[nodiscard]] double waiting() const { return waiting_; }
   [[nodiscard]] double at(const Mix& mix) const {
-    double square = signed_square(waiting_);
-    for (std::size_t r = 0; r < mix.size(); ++r) square += squares_[r][mix[r]];
-    return signed_root(square);
+    double cube = cubed(waiting_);
+    for (std::size_t r = 0; r < mix.size(); ++r) cube += cubes_[r][mix[r]];
+    return std::cbrt(cube);
   }
 
  private:
-  PerResource<std::vector<double>> squares_;  ///< beyond the idle control's
+  PerResource<std::vector<double>> cubes_;  ///< beyond the idle control's
   double waiting_ = unknown;
 };
 
@@ -114,11 +113,14 @@ Amounts amounts_of(const Response& sentinel) {
 }
 
 std::vector<Mix> all_mixes(const Amounts& amounts) {
-  std::vector<Mix> mixes;
-  for (std::size_t data = 0; data < amounts[0].size(); ++data) {
-    for (std::size_t code = 0; code < amounts[1].size(); ++code) {
-      for (std::size_t tlb = 0; tlb < amounts[2].size(); ++tlb) mixes.push_back({data, code, tlb});
+  std::vector<Mix> mixes(1);
+  for (std::size_t r = 0; r < amounts.size(); ++r) {
+    std::vector<Mix> longer;
+    longer.reserve(mixes.size() * amounts[r].size());
+    for (Mix mix : mixes) {
+      for (mix[r] = 0; mix[r] < amounts[r].size(); ++mix[r]) longer.push_back(mix);
     }
+    mixes = std::move(longer);
   }
   return mixes;
 }
@@ -220,13 +222,16 @@ Prediction predict(const Response& victim, std::span<const Response> sentinels,
 std::string_view explain_prediction_flag(std::string_view name) {
   if (name == extrapolated) {
     return "The neighbour displaces or lasts as much as the largest trasher, so the slowdown may be higher. "
-           "Raise "
-           "--up-to, or measure the pair with --validate.";
+           "Raise --up-to, or measure the pair with --validate.";
   }
   if (name == poor_fit) {
     return "No mix of trashers affects the sentinels as this neighbour does. Use more runs, or measure the "
-           "pair "
-           "with --validate.";
+           "pair with --validate.";
+  }
+  if (name == shared_code) {
+    return "The two are the same workload, so each keeps the other's code warm and mistrains its branches, "
+           "which no trasher imitates. The error may exceed the interval either way; measure the pair with "
+           "--validate.";
   }
   if (name == flag::one_run) return "One run gives no interval. Raise --runs.";
   return explain_flag(name);

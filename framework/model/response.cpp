@@ -9,7 +9,8 @@
 namespace rib {
 
 std::string format_amount(const Resource& resource, double amount) {
-  return resource.unit == Column::Unit::bytes ? format_bytes(amount) : fmt::format("{:.0f} pages", amount);
+  return resource.unit == Column::Unit::bytes ? format_bytes(amount)
+                                              : fmt::format("{:.0f} {}", amount, resource.parameter);
 }
 
 bool Response::complete() const {

@@ -17,15 +17,19 @@ struct Resource {
   std::string_view name;
   std::string_view trasher;
   std::string_view parameter;  ///< the trasher's, for the amount
-  Column::Unit unit;           ///< bytes, or none for pages
+  Column::Unit unit;           ///< bytes, or none for a count of what `parameter` names
 };
 
-inline constexpr std::array<Resource, 3> resources = {
+inline constexpr std::array<Resource, 4> resources = {
     {{"data", "data-chain", "accessed", Column::Unit::bytes},
      {"code", "code-chain", "accessed", Column::Unit::bytes},
-     {"TLB", "tlb-chain", "pages", Column::Unit::none}}};
+     {"TLB", "tlb-chain", "pages", Column::Unit::none},
+     {"branch", "branch-chain", "branches", Column::Unit::none}}};
 
+inline constexpr std::size_t data_resource = 0;
 inline constexpr std::size_t code_resource = 1;
+inline constexpr std::size_t tlb_resource = 2;
+inline constexpr std::size_t branch_resource = 3;
 
 template <class T>
 using PerResource = std::array<T, resources.size()>;

@@ -24,12 +24,18 @@ std::optional<Finding> worst_at(const Response& response, double bytes) {
   return worst;
 }
 
+/// A slowdown that waiting as long would cause too says nothing about the trasher's resource.
+bool is_notable(const PointSummary& row) {
+  const bool only_waiting = row.slowdown.value < std::sqrt(notable_slowdown) * row.idle_slowdown.value;
+  return row.slowdown.value >= notable_slowdown && !only_waiting;
+}
+
 /// The next amount must bear it out, so that one stray point is no onset.
 const Dose* onset_of(const std::vector<Dose>& doses) {
   for (std::size_t i = 0; i < doses.size(); ++i) {
     const Estimate& slowdown = doses[i].row.slowdown;
-    const Estimate& next = doses[std::min(i + 1, doses.size() - 1)].row.slowdown;
-    if (doses[i].amount == 0 || std::min(slowdown.value, next.value) < notable_slowdown) continue;
+    const Dose& next = doses[std::min(i + 1, doses.size() - 1)];
+    if (doses[i].amount == 0 || !is_notable(doses[i].row) || !is_notable(next.row)) continue;
     if (!slowdown.has_interval() || slowdown.low > 1) return &doses[i];
   }
   return nullptr;
@@ -98,8 +104,9 @@ std::vector<std::string> describe_verdict(const Verdict& verdict) {
         describe_waiting(onset.dose.row)));
   }
   if (verdict.onsets.empty()) {
-    lines.push_back(fmt::format("Not found sensitive: no trasher clearly slowed it by {:.0f}%",
-                                100 * (notable_slowdown - 1)));
+    lines.push_back(fmt::format(
+        "Not found sensitive: no trasher clearly slowed it by {:.0f}%, and by more than waiting does",
+        100 * (notable_slowdown - 1)));
   }
   return lines;
 }

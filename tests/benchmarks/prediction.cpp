@@ -11,19 +11,20 @@ namespace rib::test {
 namespace {
 
 const std::map<std::string, std::string> victims = {
-    {"fftw-16k", "workload = 'fft'\nmethod = 'fftw-out-of-place'\nsize = '16KiB'"},
-    {"hash-512", "workload = 'hash-table'\nentries = 20000\nlookups = 512"},
-    {"large-code-320", "workload = 'large-code'\nrules = 320"},
-    {"lzw-12", "workload = 'lzw'\nsize = '16KiB'\nmaxbits = 12"},
-    {"pointers-64k", "workload = 'pointer-chase'\nsize = '64KiB'"},
-    {"sqlite-30", "workload = 'sqlite-query'\nrows = 2000\nselected = 30"}};
+    {"fftw-8k", "workload = 'fft'\nsize = '8KiB'"},
+    {"hash-800", "workload = 'hash-table'\nentries = 12000\nlookups = 800"},
+    {"large-code-240", "workload = 'large-code'\nrules = 240"},
+    {"lzw-11", "workload = 'lzw'\nsize = '24KiB'\nmaxbits = 11"},
+    {"pointers-96k", "workload = 'pointer-chase'\nsize = '96KiB'"},
+    {"sqlite-20", "workload = 'sqlite-query'\nrows = 3000\nselected = 20"}};
 
 const std::map<std::string, std::string> neighbours = {
-    {"fftw-128k", "workload = 'fft'\nsize = '128KiB'"},
-    {"jumps-160k", "workload = 'jump-chase'\nsize = '160KiB'"},
-    {"lzw-13", "workload = 'lzw'\nsize = '128KiB'\nmaxbits = 13"},
-    {"pointers-320k", "workload = 'pointer-chase'\nsize = '320KiB'"},
-    {"sqlite-60", "workload = 'sqlite-query'\nrows = 2000\nselected = 60"}};
+    {"fftw-64k", "workload = 'fft'\nmethod = 'fftw-out-of-place'\nsize = '64KiB'"},
+    {"hash-2500", "workload = 'hash-table'\nentries = 30000\nlookups = 2500"},
+    {"jumps-112k", "workload = 'jump-chase'\nsize = '112KiB'"},
+    {"lzw-14", "workload = 'lzw'\nsize = '192KiB'\nmaxbits = 14"},
+    {"pointers-280k", "workload = 'pointer-chase'\nsize = '280KiB'"},
+    {"sqlite-120", "workload = 'sqlite-query'\nrows = 3000\nselected = 120"}};
 
 std::vector<CsvRow> validate(const std::string& runs) {
   const Session session;
@@ -71,5 +72,5 @@ bool accuracy(const std::string& runs) {
 }  // namespace rib::test
 
 int main(int argc, char** argv) {
-  return rib::test::status_of([&] { return rib::test::accuracy(argc > 1 ? argv[1] : "25"); });
+  return rib::test::status_of([&] { return rib::test::accuracy(argc > 1 ? argv[1] : "35"); });
 }

@@ -13,7 +13,7 @@ Words briefly(Words command) {
   return command;
 }
 
-TEST_CASE("rib sensitivity gives three curves, a plot and a verdict") {
+TEST_CASE("rib sensitivity gives four curves, a plot and a verdict") {
   const Session session;
   const Words command = briefly({"sensitivity", "pointer-chase", "--set", "size=8k"});
   const ProcessResult result = session.rib(command);
@@ -27,7 +27,7 @@ TEST_CASE("rib sensitivity gives three curves, a plot and a verdict") {
     CHECK(row.at("measure.size") == "8192");
     CHECK(row.at("runs") == "2");  // not the earlier command's too
   }
-  CHECK(trashers == std::set<std::string>{"code-chain", "data-chain", "tlb-chain"});
+  CHECK(trashers == std::set<std::string>{"branch-chain", "code-chain", "data-chain", "tlb-chain"});
 }
 
 TEST_CASE("rib sensitivity gives no verdict on bad input or a broken workload") {
@@ -71,6 +71,16 @@ TEST_CASE("rib model gives a model for each other parameter, with the summary's 
 
   CHECK(session.rib({"model", "s.db", "--degree", "measure.stride"}).status == 2);
   CHECK(session.rib({"model", "s.db", "-o", "./s.db"}).status == 2);
+}
+
+TEST_CASE("rib predict flags a pair that runs the same code") {
+  const Session session;
+  session.write("chase.toml", "[measure]\nworkload = 'pointer-chase'\nsize = '8K'\n");
+  session.write("others.toml", "[measure]\nworkload = ['pointer-chase', 'stream']\nsize = '4K'\n");
+  const std::vector<CsvRow> rows = session.rows({"predict", "chase.toml", "others.toml", "-o", "s.db",
+                                                 "--up-to", "8K", "--runs", "1", "--repeats", "1"});
+  CHECK_THAT(rows.at(0).at("flags"), Says("shared-code"));
+  CHECK_THAT(rows.at(1).at("flags"), !Says("shared-code"));
 }
 
 TEST_CASE("rib predict runs the pair only when asked to validate") {

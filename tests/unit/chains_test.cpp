@@ -159,6 +159,7 @@ TEST_CASE("chases and trashers count their operations") {
   CHECK(operations("data-chain", {{"accessed", 4 * KiB}, {"granularity", 4UL}, {"access", "write"}}) == 1024);
   CHECK(operations("code-chain", {{"accessed", 0UL}}) == 0);
   CHECK(operations("tlb-chain", {{"pages", 33UL}}) == 33);
+  CHECK(operations("branch-chain", {{"branches", 65UL}}) == 65);
   CHECK(operations("stream", {{"size", 4 * KiB}}) == 4096);
 }
 

@@ -61,6 +61,16 @@ TEST_CASE("the verdict claims nothing that was not measured or that the interval
   CHECK_THAT(lines.at(3), Says("Not found sensitive"));
 }
 
+TEST_CASE("the verdict blames no resource for what waiting as long does too") {
+  Response response = response_of([](std::size_t, double amount) { return amount > 0 ? 2.0 : 1.0; });
+  for (std::size_t r = 0; r < resources.size(); ++r) {
+    for (Dose& dose : response.doses[r]) dose.row.idle_slowdown = {r == branch_resource ? 1.5 : 1.95};
+  }
+  const Verdict verdict = judge(response, 1024 * kib, 4096 * kib);
+  REQUIRE(verdict.onsets.size() == 1);
+  CHECK(verdict.onsets[0].resource == branch_resource);
+}
+
 ResourceModel model_through(const std::vector<double>& degrees, const std::function<double(double)>& ns_at) {
   std::vector<ResourceModel::Point> points;
   points.reserve(degrees.size());
@@ -99,10 +109,10 @@ struct Subject {
 
   [[nodiscard]] PointSummary beside(const PerResource<double>& amounts, double ns, std::size_t runs) const {
     const double idle = waiting * std::log1p(ns / 1e3) / 10;
-    double square = idle * idle;
+    double cube = std::pow(idle, 3);
     for (std::size_t r = 0; r < amounts.size(); ++r)
-      square += std::pow(weights[r] * amounts[r] / (amounts[r] + halfway[r]), 2);
-    const RunResult run{.slowdown = std::exp(std::sqrt(square)), .idle_slowdown = std::exp(idle)};
+      cube += weights[r] > 0 ? std::pow(weights[r] * amounts[r] / (amounts[r] + halfway[r]), 3) : 0;
+    const RunResult run{.slowdown = std::exp(std::cbrt(cube)), .idle_slowdown = std::exp(idle)};
     return {.runs = std::vector(runs, run), .slowdown = {run.slowdown}, .interfere_ns = {ns}};
   }
   [[nodiscard]] Response response(std::size_t runs) const {
@@ -123,8 +133,9 @@ Prediction predicted(const Subject& victim, const PerResource<double>& neighbour
                      std::size_t runs = 2) {
   std::vector<Response> sentinels;
   std::vector<PointSummary> readings;
-  for (const Subject& sentinel : {Subject{{2, 0, 0}, {8, 1, 1}}, Subject{{2, 2, 0}, {64, 64, 1}, 0.5},
-                                  Subject{{0, 2, 0}, {1, 32, 1}}, Subject{{0, 0, 2}, {1, 1, 32}}}) {
+  for (const Subject& sentinel :
+       {Subject{{2, 0, 0}, {8, 1, 1}}, Subject{{2, 2, 0}, {64, 64, 1}, 0.5}, Subject{{0, 2, 0}, {1, 32, 1}},
+        Subject{{0, 0, 2}, {1, 1, 32}}, Subject{{0, 1, 0, 2}, {1, 64, 1, 32}}}) {
     sentinels.push_back(sentinel.response(runs));
     readings.push_back(sentinel.beside(neighbour, ns, runs));
   }
@@ -132,8 +143,8 @@ Prediction predicted(const Subject& victim, const PerResource<double>& neighbour
 }
 
 TEST_CASE("a prediction recovers a neighbour's mix and the slowdown that it causes") {
-  const Subject victim{{1, 0.5, 0.3}, {16, 16, 16}, 0.4};
-  const PerResource<double> neighbour = {4, 32, 8};
+  const Subject victim{{1, 0.5, 0.3, 0.6}, {16, 16, 16, 16}, 0.4};
+  const PerResource<double> neighbour = {4, 32, 8, 16};
   const Prediction prediction = predicted(victim, neighbour, 5e4);
   const double truth = victim.beside(neighbour, 5e4, 1).slowdown.value;
   CHECK(prediction.pressure.amounts == neighbour);
