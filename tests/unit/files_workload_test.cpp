@@ -115,7 +115,7 @@ TEST_CASE("a file that was there first is neither written nor removed") {
   CHECK_FALSE(fs::exists(folder / "0.data"));
 }
 
-TEST_CASE("files times both phases in every mode, and leaves nothing behind") {
+TEST_CASE("files times both phases in every mode, and leaves nothing behind", "[real-kernel]") {
   const std::string mode = GENERATE("separate", "interleaved");
   const std::string order = GENERATE("sequential", "random");
   const bool sync = GENERATE(false, true);
@@ -140,7 +140,7 @@ TEST_CASE("files times both phases in every mode, and leaves nothing behind") {
   CHECK(fs::is_empty(instance.host.folder.path()));
 }
 
-TEST_CASE("sync and direct reach the open files") {
+TEST_CASE("sync and direct reach the open files", "[real-kernel]") {
   const bool sync = GENERATE(false, true);
   const bool direct = GENERATE(false, true);
   Instance instance("files", {{"count", 1UL}, {"access", "write"}, {"sync", sync}, {"direct", direct}},
@@ -173,7 +173,7 @@ TEST_CASE("sizes need no alignment, except with direct") {
   CHECK_THROWS_AS(Instance("files", odd).needs(), Skip);
 }
 
-TEST_CASE("tmpfs is refused by name") {
+TEST_CASE("tmpfs is refused by name", "[real-kernel]") {
   CHECK_THROWS_AS(files::require_cold_reads("/dev/shm"), InputError);
   CHECK_THROWS_WITH(files::require_cold_reads("/dev/shm"), Says("is on tmpfs") && Says("--scratch"));
 }

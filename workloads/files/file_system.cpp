@@ -75,7 +75,7 @@ void evict(const FileDescriptor& file) {
 std::uint64_t cached_bytes(const FileDescriptor& file, std::uint64_t bytes) {
   std::vector<unsigned char> pages((bytes + page_bytes() - 1) / page_bytes());
   // Not a Mapping, which would fault the pages in.
-  void* const start = mmap(nullptr, bytes, PROT_NONE, MAP_SHARED, file.get(), 0);
+  void* const start = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) throw_errno("cannot map a file to see whether it is cached");
   const int result = mincore(start, bytes, pages.data());
   munmap(start, bytes);
