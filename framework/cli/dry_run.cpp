@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <iostream>
+#include <set>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -46,6 +47,29 @@ struct Totals {
   }
 };
 
+/// Evenly spread, with a few more where needed, so that no parameter looks constant unless it is.
+std::set<std::size_t> positions_to_show(const Plan& plan, const ExperimentRecord& record) {
+  const std::size_t points = plan.points.size();
+  const std::size_t spread = std::min(points, most_rows_for_people);
+  const Row first = describe_point(plan, record, 0).parameters;
+  std::set<std::size_t> positions;
+  std::set<std::size_t> varying;
+  const auto shows_more = [&](std::size_t position) {
+    const Row row = describe_point(plan, record, position).parameters;
+    const std::size_t before = varying.size();
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      if (row[c] != first[c]) varying.insert(c);
+    }
+    return varying.size() > before;
+  };
+  for (std::size_t i = 0; i < spread; ++i)
+    shows_more(*positions.insert(spread > 1 ? i * (points - 1) / (spread - 1) : 0).first);
+  for (std::size_t position = 0; position < points; ++position) {
+    if (shows_more(position)) positions.insert(position);
+  }
+  return positions;
+}
+
 void print_for_people(const Plan& plan, const ExperimentRecord& record, const std::vector<double>& estimates,
                       Format format) {
   Table table{record.parameters,
@@ -54,25 +78,17 @@ void print_for_people(const Plan& plan, const ExperimentRecord& record, const st
                            counted(plan.experiment.repeats, "repeat"))}};
   table.columns.insert(table.columns.end(),
                        {{"memory", Unit::bytes}, {"time", Unit::ns}, {"skipped because"}});
-  const std::size_t shown = std::min(plan.points.size(), most_rows_for_people);
-  for (std::size_t i = 0; i < shown; ++i) {
-    const std::size_t position = shown > 1 ? i * (plan.points.size() - 1) / (shown - 1) : 0;
+  for (const std::size_t position : positions_to_show(plan, record)) {
     const PlannedPoint& point = plan.points[position];
     const bool measured = point.skip_reason.empty();
     Row& row = table.rows.emplace_back(describe_point(plan, record, position).parameters);
     row.insert(row.end(), {measured ? Cell(static_cast<std::int64_t>(point.memory_bytes)) : Cell(),
                            measured ? Cell(estimates[position]) : Cell(), point.skip_reason});
   }
-  if (shown == plan.points.size()) {
-    move_constants_to_caption(table, record.parameters.size());
-  } else {
-    table.caption.push_back(fmt::format("These are {} of the points; --format csv lists all.", shown));
-    for (std::size_t c = 0; c < record.parameters.size(); ++c) {
-      const Cell first = table.rows.front()[c];
-      if (std::ranges::any_of(table.rows, [&](const Row& row) { return row[c] != first; })) continue;
-      for (Row& row : table.rows) row[c] = {};
-    }
-  }
+  move_constants_to_caption(table, record.parameters.size());
+  if (table.rows.size() < plan.points.size())
+    table.caption.push_back(
+        fmt::format("These are {} of the points; --format csv lists all.", table.rows.size()));
   drop_empty_columns(table);
   write_table(std::cout, table, format);
   Totals totals;

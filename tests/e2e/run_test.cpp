@@ -156,6 +156,16 @@ TEST_CASE("a dry run lists the points with memory and time, and writes nothing")
   CHECK(!session.has("results"));
 }
 
+TEST_CASE("a dry run of many points calls constant only what is") {
+  const Session session;
+  // Of 79 x 2 points, the evenly spread ones might all have the same pattern.
+  session.write("many.toml",
+                "[measure]\nworkload = 'pointer-chase'\nsize = {from = 64, to = '5056', step = 64}\n"
+                "pattern = ['random', 'linear']\nrounds = 7\n");
+  CHECK_THAT(session.rib({"run", "many.toml", "--dry-run"}).out,
+             Says("rounds 7") && Says("linear") && Says("random") && !Says("pattern random"));
+}
+
 TEST_CASE("without gnuplot, measuring and the page still work") {
   const Session session;
   session.write("small.toml", small);
