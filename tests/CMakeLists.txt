@@ -35,6 +35,12 @@ add_test(NAME e2e COMMAND rib_e2e_tests "~[faults]~[hang]")
 add_test(NAME hang COMMAND rib_e2e_tests "[hang]")
 add_test(NAME faults COMMAND rib_e2e_tests "[faults]")
 
+# Compiled with the tests, so that it stays whole; fuzz/run.sh links and runs it.
+add_library(rib_fuzz_target OBJECT fuzz/parsers.cpp)
+target_link_libraries(rib_fuzz_target PUBLIC rib_plan)
+add_executable(rib_fuzzer EXCLUDE_FROM_ALL)
+target_link_libraries(rib_fuzzer PRIVATE rib_fuzz_target -fsanitize=fuzzer)
+
 add_subdirectory(simulator)
 add_subdirectory(benchmarks)
 if(TARGET rib_video)

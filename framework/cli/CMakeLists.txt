@@ -7,6 +7,7 @@ rib_library(cli
     export.cpp
     list.cpp
     local_workloads.cpp
+    manual.cpp
     merge.cpp
     model.cpp
     network_file.cpp

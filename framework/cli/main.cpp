@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/manual.hpp"
 #include "run/describe.hpp"
 #include "run/worker.hpp"
 
@@ -49,6 +50,10 @@ int dispatch(std::vector<std::string> words) {
   }
   if (words[0] == "--version") {
     std::cout << "rib " << release() << '\n';
+    return 0;
+  }
+  if (words[0] == "--manual") {
+    std::cout << manual_page(all_commands());
     return 0;
   }
   if (words[0] == "help" || words[0] == "--help" || words[0] == "-h") {

@@ -53,6 +53,15 @@ void check_names(const WorkloadType& type) {
 
 }  // namespace
 
+std::string missing_plugin_advice(std::string_view workload) {
+  const auto* const plugin = std::ranges::find(shipped_plugins, workload, &ShippedPlugin::workload);
+  if (plugin == shipped_plugins.end() || fs::exists(path_of(*plugin))) return {};
+  return fmt::format(
+      "the workload '{0}' is a plug-in that is not here; install the package rib-{0}, or "
+      "install {1} and build RIB again",
+      workload, plugin->packages);
+}
+
 Registry::Registry() {
   static const std::uint64_t build = hash_file("/proc/self/exe");
   add(detail::registrations, {}, build);
@@ -111,11 +120,7 @@ const WorkloadType& Registry::find(std::string_view name) {
   for (const ShippedPlugin& plugin : shipped_plugins) {
     known.emplace_back(plugin.workload);
     if (plugin.workload != key) continue;
-    if (!fs::exists(path_of(plugin))) {
-      throw InputError(
-          fmt::format("the workload '{}' is a plug-in that was not built; install {} and build RIB again",
-                      key, plugin.packages));
-    }
+    if (const std::string advice = missing_plugin_advice(key); !advice.empty()) throw InputError(advice);
     load_plugin(path_of(plugin));
     return types_.back();
   }

@@ -22,6 +22,9 @@ struct WorkloadType {
   }
 };
 
+/// Why a workload is missing, with the remedy, if it is a shipped plug-in that is not there; else empty.
+std::string missing_plugin_advice(std::string_view workload);
+
 /// The workloads that one experiment can name: the built-ins, and its plug-ins.
 class Registry {
  public:

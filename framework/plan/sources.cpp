@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "plan/registry.hpp"
 
 namespace rib {
 namespace {
@@ -37,13 +38,28 @@ std::vector<Source> read_folder(const fs::path& folder) {
   return sources;
 }
 
+/// A night's batch should not be refused for want of an optional plug-in.
+std::vector<Source> runnable_sources() {
+  std::vector<Source> sources;
+  for (Source& source : shipped_sources()) {
+    const std::string advice =
+        missing_plugin_advice(parse_experiment_file(source).measure.find("workload")->texts().front());
+    if (advice.empty()) {
+      sources.push_back(std::move(source));
+    } else {
+      fmt::print(stderr, "rib: warning: going on without {}: {}\n", source.name, advice);
+    }
+  }
+  return sources;
+}
+
 std::vector<Source> find_source(const std::string& name) {
   const std::vector<Source> shipped = shipped_sources();
   const auto match = std::ranges::find(shipped, lower_case(name), &Source::name);
   if (match != shipped.end()) return {*match};  // a file or folder of that name is written ./name
   if (fs::is_directory(name)) return read_folder(name);
   if (fs::exists(name)) return {read_source(name)};
-  if (lower_case(name) == "all") return shipped_sources();
+  if (lower_case(name) == "all") return runnable_sources();
   std::vector<std::string> names(shipped.size());
   std::ranges::transform(shipped, names.begin(), &Source::name);
   throw InputError(

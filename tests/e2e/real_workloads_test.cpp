@@ -150,6 +150,9 @@ TEST_CASE("without its plug-in, video names the packages to install") {
       run_process({session.path("rib"), "run", "video.1", "-o", "s.db"}, {}, session.path());
   CHECK(result.status == 2);
   CHECK_THAT(result.err, Says("libavfilter-dev"));
+  // The unknown key ends the command once the files are found.
+  CHECK_THAT(run_process({session.path("rib"), "run", "all", "--set", "x=1"}, {}, session.path()).err,
+             Says("going on without video.2") && Says("'x'"));
 }
 
 }  // namespace

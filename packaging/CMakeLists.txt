@@ -1,0 +1,48 @@
+# What `cmake --install` and `cpack` give.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rib)
+
+# rib finds its plug-ins beside itself, as in the build folder, so the command is a link to a folder of its own.
+set(home lib/rib)
+install(TARGETS rib DESTINATION ${home})
+file(RELATIVE_PATH link ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${home}/rib)
+file(CREATE_LINK ${link} ${CMAKE_CURRENT_BINARY_DIR}/rib SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib TYPE BIN)
+if(TARGET video)
+  install(TARGETS video DESTINATION ${home}/plugins COMPONENT video)
+endif()
+
+set(package ${CMAKE_INSTALL_DATADIR}/cmake/rib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/sdk/rib TYPE INCLUDE)
+install(TARGETS rib_sdk EXPORT rib INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT rib NAMESPACE rib:: FILE rib-config.cmake DESTINATION ${package})
+# Any newer version, since a plug-in's source keeps compiling.
+write_basic_package_version_file(rib-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib-config-version.cmake DESTINATION ${package})
+
+# rib holds the experiments and the plot template; these copies are for reading and changing. The folders keep
+# their places, so that the manual's links work.
+foreach(folder docs examples experiments plots results)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION ${CMAKE_INSTALL_DATADIR}/rib FILES_MATCHING
+          REGEX "\\.(cpp|csv|gp|md|png|toml)$" REGEX "/results/[^.]*$" EXCLUDE)
+endforeach()
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/rib)
+
+add_custom_command(OUTPUT rib.1 COMMAND rib --manual > rib.1 DEPENDS rib)
+add_custom_target(manual_page ALL DEPENDS rib.1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES completion.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME rib)
+
+# The video plug-in is a package apart, since FFmpeg brings about 200 MB.
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "RIB's maintainers")
+set(CPACK_PACKAGE_DESCRIPTION "RIB times code while other work takes its caches, TLBs and branch predictors.")
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_RIB_PACKAGE_NAME rib)
+set(CPACK_DEBIAN_RIB_PACKAGE_DEPENDS "gnuplot-nox | gnuplot, fonts-dejavu-core, g++ | c++-compiler")
+set(CPACK_DEBIAN_VIDEO_PACKAGE_DEPENDS "rib (= ${PROJECT_VERSION})")
+include(CPack)

@@ -1,0 +1,11 @@
+# A user's project that fetches the SDK. It can find no package, so RIB must need none.
+cmake_minimum_required(VERSION 3.22)
+project(fetched CXX)
+include(FetchContent)
+FetchContent_Declare(rib GIT_REPOSITORY ${RIB_REPOSITORY} GIT_TAG ${RIB_COMMIT})
+set(CMAKE_FIND_ROOT_PATH /nonexistent)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+FetchContent_MakeAvailable(rib)
+add_library(plugin MODULE ../../../examples/hash_table.cpp)
+target_link_libraries(plugin PRIVATE rib::sdk)

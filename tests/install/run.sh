@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Usage: run.sh BUILD-FOLDER
+# Installs RIB by `cmake --install` and from its .deb, hides the build folder, and uses both as a user would.
+set -euo pipefail
+build=$(realpath "$1")
+here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+work=$(mktemp -d -t 'rib install.XXXXXX')
+trap '[[ ! -d $build-hidden ]] || mv -T "$build-hidden" "$build"; rm -rf "$work"' EXIT
+cd "$work"
+export XDG_CACHE_HOME=$work/cache
+
+says() {
+  local output
+  output=$("${@:2}")
+  grep -Eq -- "$1" <<<"$output" || { printf 'FAILED: %s does not say "%s":\n%s\n' "${*:2}" "$1" "$output" && false; }
+}
+
+completes() {
+  COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+  _rib "$1" "${*: -1}" "${*: -2:1}"
+  echo "${COMPREPLY[*]}"
+}
+
+use() {
+  local prefix=$1 PATH=$1/bin:$PATH
+  rm -f s.db
+  cp "$prefix/share/rib/examples/hash_table.cpp" mine.cpp
+  says l1d_size rib probe --format csv -o s.db
+  says ',ok,' rib run fft.3 -o s.db --runs 1 --repeats 2 --set measure.size=4KiB --set interfere1.accessed=64KiB \
+    --format csv
+  says '^Warm:' rib sensitivity mine.cpp -o s.db --runs 2 --up-to 16KiB
+  rib report s.db -o page.html
+  says '<svg|image/svg' cat page.html
+  says 'rib sensitivity' man -l "$prefix/share/man/man1/rib.1"
+  test -f "$prefix/share/rib/experiments/fft.3.toml" -a -f "$prefix/share/rib/plots/chart.gp"
+  # shellcheck source=packaging/completion.sh
+  source "$prefix/share/bash-completion/completions/rib"
+  says '^report$' completes rib rep
+  says '^--repeats$' completes rib run --rep
+  says '^caches.1 caches.2 ' completes rib run caches.
+}
+
+builds_plugin() {
+  cmake -S "$here/$1" -B "$1" "${@:2}" >/dev/null
+  cmake --build "$1" >/dev/null
+  says '^hash-table,' installed/bin/rib list workloads --plugin "$1/libplugin.so" --format csv
+}
+
+cmake --install "$build" --prefix "$work/installed" >/dev/null
+cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
+says 'libfftw3' dpkg-deb --field packages/rib_*.deb Depends
+dpkg-deb --extract packages/rib_*.deb unpacked
+mv -T "$build" "$build-hidden"
+
+use "$work/installed"
+use "$work/unpacked/usr"
+builds_plugin package "-DCMAKE_PREFIX_PATH=$work/installed"
+builds_plugin fetched "-DRIB_REPOSITORY=file://$(git -C "$here" rev-parse --show-toplevel)" \
+  "-DRIB_COMMIT=$(git -C "$here" rev-parse HEAD)"
+echo "The installed copies work"
