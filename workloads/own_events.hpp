@@ -32,6 +32,7 @@ inline std::unique_ptr<counters::EventSet> open_own_events(const Setup& setup, c
   std::vector<counters::Event> events;
   for (const std::string name : std::span(names).first(setup.count("events")))
     events.push_back(counters::find_event(scope == counters::Scope::user ? name : name + suffix_of(scope)));
+  if (!has_pmu && backend == counters::Backend::perf_user) throw Skip("reads from user space need a PMU");
   try {
     // PAPI gives one error for every cause, so the kernel is asked first.
     if (backend == counters::Backend::papi) open_events(events, counters::Backend::perf_read);

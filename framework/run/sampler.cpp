@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <filesystem>
 #include <limits>
 
 #include "base/hash.hpp"
@@ -31,12 +32,17 @@ void require_proper_use(const Instance& instance, const detail::Ledger& ledger, 
   }
 }
 
+std::ptrdiff_t thread_count() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+}
+
 }  // namespace
 
 Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of) : layout_(job.point) {
   for (const Stage& stage : job.point.stages) {
     const std::uint64_t seed = stage.interferes() ? Hash().add(job.seed).add(stage.name).value() : job.seed;
     const auto make = [&] { return std::make_unique<Instance>(stage, seed, host_of(stage), ticks_per_ns); };
+    const std::ptrdiff_t threads = thread_count();
     if (stage.runs_alongside()) {
       co_runners_.push_back(std::make_unique<CoRunner>(job.co_runner_cpus.at(co_runners_.size()), make));
     } else if (stage.interferes()) {
@@ -44,6 +50,7 @@ Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of
     } else {
       (measured_.instance ? baseline_ : measured_).instance = make();
     }
+    has_foreign_threads_ |= stage.interferes() && thread_count() > threads;
   }
   size_up(measured_, Between::trashing, ticks_per_ns, job.point.only_takes_turns());
   if (baseline_.instance) size_up(baseline_, Between::nothing, ticks_per_ns, job.point.only_takes_turns());

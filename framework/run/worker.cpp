@@ -81,11 +81,11 @@ struct Usage {
   rusage counts;
 };
 
-/// A workload's own threads share its CPU and count; a co-runner's time would hide a preemption.
-Usage usage_now(const JobPoint& point) {
+/// A workload's own threads share its CPU and count; an interferer's would hide a preemption.
+Usage usage_now(const Sampler& sampler) {
   Usage usage{};
   timespec cpu{};
-  clock_gettime(point.co_runner_cpus.empty() ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID, &cpu);
+  clock_gettime(sampler.has_foreign_threads() ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID, &cpu);
   getrusage(RUSAGE_THREAD, &usage.counts);
   usage.cpu_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;
   usage.wall_ns = monotonic_ns();
@@ -96,17 +96,17 @@ Conditions take_samples(Sampler& sampler, const JobPoint& point, double ticks_pe
                         std::span<std::uint64_t> words, std::atomic<std::uint64_t>& repeats_done) {
   const std::size_t stride = words.size() / point.repeats;
   SpeedLog speed(point.repeats, ticks_per_ns);
-  Usage before = usage_now(point);
+  Usage before = usage_now(sampler);
   // One loop, so that the warm-up runs the very code that follows it. Its samples are overwritten.
   for (std::uint64_t i = 0; i < point.warmup + point.repeats; ++i) {
     const std::uint64_t slot = i - std::min(i, point.warmup);
     if (i + 1 == point.warmup)
-      before = usage_now(point);  // a repeat early, as a system call cools the caches
+      before = usage_now(sampler);  // a repeat early, as a system call cools the caches
     sampler.repeat(point.seed + i, words.subspan(slot * stride, stride));
     speed.note(slot);
     repeats_done.store(repeats_done.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
-  const Usage after = usage_now(point);
+  const Usage after = usage_now(sampler);
   return {.rewarm_calls = static_cast<std::int64_t>(sampler.rewarm_count()),
           .wall_ns = after.wall_ns - before.wall_ns,
           .cpu_ns = after.cpu_ns - before.cpu_ns,

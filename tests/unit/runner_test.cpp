@@ -81,6 +81,12 @@ TEST_CASE("a workload and its [baseline] take turns to go first") {
   }
 }
 
+TEST_CASE(
+    "an interferer's threads are told from the measured workload, so that they can be seen to disturb") {
+  CHECK(!Repeats("[[interfere]]\nworkload = 'busy-threads'\nthreads = 0").sampler.has_foreign_threads());
+  CHECK(Repeats("[[interfere]]\nworkload = 'busy-threads'\nthreads = 1").sampler.has_foreign_threads());
+}
+
 TEST_CASE("alone, a workload is simply sampled") { CHECK(Repeats("").take(0) == "m"); }
 
 TEST_CASE("re-warming lasts longer after a longer absence, up to the time to settle") {
