@@ -60,7 +60,10 @@ void parse_settings(const std::string& text) {
   attempt([&] {
     ExperimentFile file = parse_experiment_file({"fuzz", {}, "[measure]\nworkload = 'w'\n"});
     for (const std::string& line : split(text, '\n')) override_setting(file, line, "--set");
-    if (file.top.find("plugin") != nullptr) return;  // that would run a file
+    // The first would run a file; the others are parsed by libpfm4.
+    for (const char* const key : {"plugin", "counters", "optional_counters"}) {
+      if (file.top.find(key) != nullptr) return;
+    }
     const Experiment experiment = check_experiment(std::move(file), caches);
     require(experiment.sweep.size() > 0);
     keep(experiment.sweep.at(experiment.sweep.size() - 1));
