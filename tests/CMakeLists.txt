@@ -7,6 +7,9 @@ target_link_libraries(rib_test_support PUBLIC rib_plan rib_store Catch2::Catch2)
 set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS
   "RIB_BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\";RIB_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")
 
+# Alone, so that programs with a main of their own can leave it out.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Tests time nothing, so they are built for the compiler's speed.
 target_compile_options(rib_test_support PUBLIC -O0)
 
