@@ -19,6 +19,7 @@ rib_workload_set(workloads
     lzw.cpp
     lzw/compressor.cpp
     lzw/source_text.cpp
+    oversubscribed.cpp
     page_chase.cpp
     page_fault.cpp
     pointer_chase.cpp
