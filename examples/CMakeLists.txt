@@ -5,3 +5,6 @@ foreach(name hash_table large_code sqlite_query)
   target_link_libraries(${name} PRIVATE rib::sdk)
 endforeach()
 target_link_libraries(sqlite_query PRIVATE SQLite::SQLite3)
+
+add_executable(regions regions.cpp)
+target_link_libraries(regions PRIVATE rib::sdk Threads::Threads)

@@ -44,6 +44,7 @@ target_link_libraries(rib_fuzz_target PUBLIC rib_plan)
 add_executable(rib_fuzzer EXCLUDE_FROM_ALL)
 target_link_libraries(rib_fuzzer PRIVATE rib_fuzz_target -fsanitize=fuzzer)
 
+add_subdirectory(profiled)
 add_subdirectory(simulator)
 add_subdirectory(benchmarks)
 if(TARGET rib_video)

@@ -15,6 +15,7 @@ rib_library(cli
     plot.cpp
     predict.cpp
     probe.cpp
+    profile.cpp
     report.cpp
     run.cpp
     sensitivity.cpp
@@ -22,7 +23,7 @@ rib_library(cli
     study.cpp
     submit.cpp
     summary.cpp
-  USES sdk base platform counters plan store analysis model run doctor probe report
+  USES sdk base platform counters plan store analysis model run doctor probe profile report
   LIBRARIES Boost::program_options)
 
 add_executable(rib main.cpp)

@@ -16,6 +16,7 @@ Command model_command();
 Command plot_command();
 Command predict_command();
 Command probe_command();
+Command profile_command();
 Command report_command();
 Command run_command();
 Command sensitivity_command();

@@ -9,7 +9,8 @@ namespace {
 
 int run_export(const Arguments& arguments) {
   const Format format = arguments.format(Format::csv);
-  export_samples(std::cout, Store::open(arguments.operands()[0]), format);
+  const ProfileStore profiles = ProfileStore::open(arguments.operands()[0]);
+  export_samples(std::cout, Store::open(arguments.operands()[0]), format, &profiles);
   return 0;
 }
 

@@ -17,6 +17,7 @@ std::vector<Command> all_commands() {
   return {
       run_command(),          //
       probe_command(),        //
+      profile_command(),      //
       doctor_command(),       //
       summary_command(),      //
       plot_command(),         //

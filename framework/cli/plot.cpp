@@ -9,6 +9,7 @@
 #include "report/experiment_charts.hpp"
 #include "report/gnuplot.hpp"
 #include "report/probe_report.hpp"
+#include "report/profile_report.hpp"
 
 namespace rib {
 namespace {
@@ -37,6 +38,9 @@ int run_plot(const Arguments& arguments) {
   }
   for (const ProbeRecord& probe : latest_probes(store.probes())) {
     std::ranges::move(probe_charts(probe), std::back_inserter(charts));
+  }
+  for (const ProfileSummary& profile : summarise_profiles(ProfileStore::open(path).runs())) {
+    std::ranges::move(profile_charts(profile), std::back_inserter(charts));
   }
   if (charts.empty()) throw InputError(path.native() + " holds no measured point to draw");
   for (const fs::path& picture : write_charts(charts, folder, format)) std::cout << picture.native() << '\n';

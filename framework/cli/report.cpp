@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "cli/commands.hpp"
 #include "report/page.hpp"
+#include "store/profile_store.hpp"
 
 namespace rib {
 namespace {
@@ -20,7 +21,8 @@ int run_report(const Arguments& arguments) {
     throw InputError(output.native() +
                      " is a store, and the page would replace it; name another file with -o");
   }
-  const Page page = make_page(store, "RIB report: " + path.filename().native());
+  const Page page =
+      make_page(store, "RIB report: " + path.filename().native(), ProfileStore::open(path).runs());
   write_file(output, page.html);
   if (!page.missing_pictures.empty())
     std::cerr << "rib: warning: the page has no pictures: " << page.missing_pictures << '\n';

@@ -11,15 +11,15 @@
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
+#include "counters/attributes.hpp"
 #include "counters/event_set.hpp"
 #include "counters/pmu.hpp"
 #include "counters/user_read.hpp"
 #include "platform/mapping.hpp"
 
 namespace rib::counters {
-namespace {
 
-FileDescriptor open_event(const Event& event, int leader, bool user_reads) {
+perf_event_attr attributes_of(const Event& event, bool leads, bool user_reads) {
   if (event.parts.empty()) throw Unavailable(explain_refusal(event, ENOENT));
   if (event.computed) {
     throw Unavailable(fmt::format(
@@ -32,11 +32,18 @@ FileDescriptor open_event(const Event& event, int leader, bool user_reads) {
   attributes.config2 = encoding.config2;
   attributes.read_format =
       PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-  attributes.disabled = leader < 0;
-  attributes.pinned = leader < 0;  // so that the kernel never lets it take turns with other events
+  attributes.disabled = leads;
+  attributes.pinned = leads;  // so that the kernel never lets it take turns with other events
   attributes.exclude_user = event.scope == Scope::kernel;
   attributes.exclude_kernel = event.scope == Scope::user;
   attributes.exclude_hv = event.scope != Scope::both;
+  return attributes;
+}
+
+namespace {
+
+FileDescriptor open_event(const Event& event, int leader, bool user_reads) {
+  perf_event_attr attributes = attributes_of(event, leader < 0, user_reads);
   const long result = syscall(SYS_perf_event_open, &attributes, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
   if (result < 0) throw Unavailable(explain_refusal(event, errno));
   return {static_cast<int>(result), event.name};

@@ -7,6 +7,9 @@ rib_library(report
     html.cpp
     page.cpp
     probe_report.cpp
+    profile_charts.cpp
+    profile_compare_table.cpp
+    profile_tables.cpp
     scale.cpp
     summary_table.cpp
     table.cpp

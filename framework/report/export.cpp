@@ -1,13 +1,16 @@
 #include "report/export.hpp"
 
 #include "report/point_columns.hpp"
+#include "report/profile_report.hpp"
+#include "report/union_columns.hpp"
 
 namespace rib {
 namespace {
 
 /// `row` holds the point's cells, and is extended here.
 void export_series(TableWriter& writer, const Store& store, const MeasurementRecord& measurement,
-                   const SeriesRecord& series, std::span<const std::string> figures, Row row) {
+                   const SeriesRecord& series, std::span<const std::string> figures, Row row,
+                   std::size_t columns) {
   std::vector<std::vector<double>> values;
   for (const std::string& name : figures) values.push_back(store.values(series, name));
   const double rate = measurement.worker.ticks_per_ns;
@@ -20,6 +23,7 @@ void export_series(TableWriter& writer, const Store& store, const MeasurementRec
                            static_cast<double>(sample.interfere_ticks) / rate});
     for (const std::vector<double>& figure : values)
       row.push_back(figure.empty() ? Cell() : number_cell(figure[index]));
+    row.resize(columns);
     writer.add(row);
     ++index;
   });
@@ -27,7 +31,7 @@ void export_series(TableWriter& writer, const Store& store, const MeasurementRec
 
 }  // namespace
 
-void export_samples(std::ostream& out, const Store& store, Format format) {
+void export_samples(std::ostream& out, const Store& store, Format format, const ProfileStore* profiles) {
   const std::vector<ExperimentRecord> experiments = store.experiments();
   const PointColumns point_columns(experiments);
   const std::vector<std::string> figures = all_figures(experiments);
@@ -40,6 +44,10 @@ void export_samples(std::ostream& out, const Store& store, Format format) {
                                                       {"operations"},
                                                       {"interfere_ns", Column::Unit::ns}});
   for (const std::string& name : figures) columns.push_back({name});
+  const std::vector<ProfileRun> runs = profiles != nullptr ? profiles->runs() : std::vector<ProfileRun>();
+  if (experiments.empty() && !runs.empty()) columns.clear();
+  const UnionColumns of_profiles(columns,
+                                 runs.empty() ? std::vector<Column>() : profile_export_columns(runs));
 
   TableWriter writer(out, format, columns);
   for (const ExperimentRecord& experiment : experiments) {
@@ -47,11 +55,13 @@ void export_samples(std::ostream& out, const Store& store, Format format) {
       for (const MeasurementRecord& measurement : store.measurements(point)) {
         for (const SeriesRecord& series : measurement.series) {
           export_series(writer, store, measurement, series, figures,
-                        point_columns.row(experiment, series.phase, point.parameters, {}));
+                        point_columns.row(experiment, series.phase, point.parameters, {}), columns.size());
         }
       }
     }
   }
+  if (!runs.empty())
+    export_profiles(*profiles, runs, [&](Row row) { writer.add(of_profiles.spread(std::move(row))); });
   writer.finish();
 }
 

@@ -13,6 +13,7 @@
 #include "report/gnuplot.hpp"
 #include "report/html.hpp"
 #include "report/probe_report.hpp"
+#include "report/profile_report.hpp"
 #include "report/summary_table.hpp"
 #include "report/templates.hpp"
 
@@ -94,11 +95,15 @@ std::string details_of(const Finding& finding) {
 
 class PageMaker {
  public:
-  explicit PageMaker(const Store& store)
-      : summaries_(summarise(store)), probes_(latest_probes(store.probes())) {}
+  PageMaker(const Store& store, std::vector<ProfileRun> profiles)
+      : summaries_(summarise(store)),
+        probes_(latest_probes(store.probes())),
+        profiles_(summarise_profiles(std::move(profiles))) {}
 
   Page make(const std::string& title) {
-    std::string body = html_element("h1", title) + findings() + machines();
+    std::string body = html_element("h1", title) + findings();
+    for (const ProfileSummary& summary : profiles_) body += profile(summary);
+    body += machines();
     for (const ExperimentSummary& summary : summaries_) body += experiment(summary);
     return {fmt::format(
                 "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -141,6 +146,8 @@ class PageMaker {
   std::string machines() {
     std::map<std::string, std::pair<MachineRecord, WorkerRecord>> latest;
     for (const ProbeRecord& probe : probes_) latest[probe.machine.name].first = probe.machine;
+    for (const ProfileSummary& summary : profiles_)
+      latest[summary.latest().machine.name].first = summary.latest().machine;
     for (const ExperimentSummary& summary : summaries_) {
       auto& [machine, worker] = latest[summary.experiment.machine.name];
       machine = summary.experiment.machine;
@@ -231,13 +238,33 @@ class PageMaker {
     return html + folded("Experiment file", html_element("pre", source));
   }
 
+  std::string profile(const ProfileSummary& summary) {
+    std::string html;
+    for (const Table& table : readable_profile(summary, most_rows)) {
+      html += html_element(html.empty() ? "h2" : "h3", table.caption[0]) +
+              html_list(std::span(table.caption).subspan(1));
+      if (table.rows.empty()) continue;
+      Table worst = table;
+      worst.rows.resize(std::min(table.rows.size(), most_open_rows));
+      html += html_table(worst);
+      if (table.rows.size() > most_open_rows)
+        html += folded("All " + counted(table.rows.size(), "row"), html_table(table));
+    }
+    const std::vector<std::string> notes = profile_notes({&summary, 1});
+    if (!notes.empty()) html += "<div class=\"warnings\">" + html_list(notes) + "</div>\n";
+    return html + pictures(profile_charts(summary));
+  }
+
   std::vector<ExperimentSummary> summaries_;
   std::vector<ProbeRecord> probes_;
+  std::vector<ProfileSummary> profiles_;
   std::string missing_pictures_;
 };
 
 }  // namespace
 
-Page make_page(const Store& store, const std::string& title) { return PageMaker(store).make(title); }
+Page make_page(const Store& store, const std::string& title, std::vector<ProfileRun> profiles) {
+  return PageMaker(store, std::move(profiles)).make(title);
+}
 
 }  // namespace rib

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "store/profile_records.hpp"
 #include "store/store.hpp"
 
 namespace rib {
@@ -12,6 +13,6 @@ struct Page {
 };
 
 /// One self-contained page about everything in a store. It has no script and fetches nothing.
-Page make_page(const Store& store, const std::string& title);
+Page make_page(const Store& store, const std::string& title, std::vector<ProfileRun> profiles = {});
 
 }  // namespace rib

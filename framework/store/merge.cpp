@@ -1,3 +1,4 @@
+#include "store/profile_store.hpp"
 #include "store/scripts.hpp"
 #include "store/store.hpp"
 
@@ -13,7 +14,7 @@ std::int64_t Store::merge(const std::filesystem::path& other) {
     Statement count(database_, "SELECT count(*) FROM main.measurement");
     const std::int64_t before = count.only_integer();
     database_.execute(embedded_text(store_scripts(), "merge.sql"));
-    added = count.only_integer() - before;
+    added = count.only_integer() - before + merge_profiles(database_);
     rebuild_samples_view();
     transaction.commit();
   }

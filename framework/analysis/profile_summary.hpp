@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/compare.hpp"
+#include "store/profile_records.hpp"
+
+namespace rib {
+
+/// A region, a function, or the locks of one name, in an average run.
+struct ProfileRow : ProfileEntry {
+  std::vector<double> run_totals;  ///< `total_ns` of each run
+  Estimate total_ns;
+  std::vector<std::string> flags;
+
+  [[nodiscard]] double operator[](const std::string& figure) const { return figure_in(figures, figure); }
+};
+
+/// The runs of one variant on one machine that ended in the same way. A crash is not averaged with the rest.
+struct ProfileSummary {
+  std::vector<ProfileRun> runs;
+  ProfileRow program;
+  std::vector<ProfileRow> rows;         ///< regions, locks and calls, each with the longest total first
+  std::vector<ProfileRow> call_groups;  ///< the sums of I/O, memory and threads
+
+  [[nodiscard]] const ProfileRun& latest() const { return runs.back(); }
+  [[nodiscard]] std::span<const ProfileRow> of_kind(std::string_view kind) const;
+};
+
+/// Takes the runs oldest first.
+std::vector<ProfileSummary> summarise_profiles(std::vector<ProfileRun> runs);
+
+/// What a row's flag means, and what to do about it.
+std::string_view explain_profile_flag(std::string_view name);
+
+/// A row of either store. A side that lacks it is null.
+struct ComparedProfileRow {
+  const ProfileSummary* old_profile = nullptr;
+  const ProfileSummary* new_profile = nullptr;
+  const ProfileRow* old_row = nullptr;
+  const ProfileRow* new_row = nullptr;
+  Difference difference = {};  ///< of `total_ns`
+};
+
+struct ProfileComparison {
+  std::vector<ComparedProfileRow> rows;
+  std::vector<std::string> notes;
+};
+
+/// Pairs the latest profile of each name, or the only two whatever their names, and then rows by kind and
+/// name. The intervals hold for all rows together. The result points into the arguments.
+ProfileComparison compare_profiles(std::span<const ProfileSummary> old_store,
+                                   std::span<const ProfileSummary> new_store);
+
+}  // namespace rib

@@ -1,0 +1,88 @@
+#include "profile/launch.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+namespace rib::profile {
+
+Ending launch(const std::filesystem::path& program, const std::vector<std::string>& command,
+              const std::vector<std::string>& environment) {
+  const std::vector<char*> arguments = argument_vector(command);
+  const std::vector<char*> variables = argument_vector(environment);
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
+  const FileDescriptor errors(ends[0], "a pipe");
+  FileDescriptor childs_end(ends[1], "a pipe");
+
+  sigset_t awaited;
+  sigset_t mask;
+  sigemptyset(&awaited);
+  for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM})
+    sigaddset(&awaited, number);
+  sigprocmask(SIG_BLOCK, &awaited, &mask);
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);  // if inherited as ignored, no status is kept
+
+  Ending ending{.started = tick()};
+  const pid_t child = fork();
+  if (child < 0) throw_errno("cannot start " + command[0]);
+  if (child == 0) {
+    std::signal(SIGCHLD, on_child);
+    std::signal(SIGXFSZ, SIG_DFL);  // rib ignores it for itself
+    sigprocmask(SIG_SETMASK, &mask, nullptr);
+    execvpe(program.c_str(), arguments.data(), variables.data());  // which gives a bare script to the shell
+    const auto error = static_cast<char>(errno);
+    _exit(write(childs_end.get(), &error, 1) == 1 ? 127 : 126);
+  }
+  childs_end = FileDescriptor();
+  const std::string error = errors.read_up_to(1);
+
+  while (wait4(child, &ending.status, WNOHANG, &ending.usage) == 0) {
+    siginfo_t signal{};
+    // What the terminal sends has reached the whole group, and so has what the program sends to its own.
+    if (sigwaitinfo(&awaited, &signal) > 0 && signal.si_signo != SIGCHLD && signal.si_pid != child &&
+        (signal.si_code != SI_KERNEL || signal.si_signo == SIGHUP))
+      kill(child, signal.si_signo);
+  }
+  ending.ended = tick();
+  if (!error.empty()) {
+    throw InputError(fmt::format("cannot start {}: {}{}", one_line(command[0]),
+                                 std::strerror(static_cast<unsigned char>(error[0])),
+                                 error[0] == ENOENT ? "; its interpreter or loader is missing" : ""));
+  }
+  return ending;
+}
+
+std::string describe_failure(const Ending& ending) {
+  if (WIFEXITED(ending.status))
+    return WEXITSTATUS(ending.status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(ending.status));
+  const char* const name = sigabbrev_np(WTERMSIG(ending.status));
+  return name != nullptr ? fmt::format("killed by SIG{}", name)
+                         : fmt::format("killed by signal {}", WTERMSIG(ending.status));
+}
+
+int end_like(const Ending& ending) {
+  if (WIFEXITED(ending.status)) return WEXITSTATUS(ending.status);
+  const int number = WTERMSIG(ending.status);
+  prctl(PR_SET_DUMPABLE, 0);  // our core would replace the program's
+  std::signal(number, SIG_DFL);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  std::raise(number);
+  return 128 + number;
+}
+
+}  // namespace rib::profile

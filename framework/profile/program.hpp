@@ -1,0 +1,18 @@
+#pragma once
+
+// What can be known of a program before it runs.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace rib::profile {
+
+/// The executable file that a command's first word names, as a shell would find it.
+std::optional<std::filesystem::path> find_program(const std::string& word);
+
+/// Why no library can be preloaded into it, or into a script's interpreter, with the remedy. Empty if one
+/// can.
+std::string why_invisible(const std::filesystem::path& program);
+
+}  // namespace rib::profile

@@ -1,0 +1,23 @@
+-- The tables of `rib profile`. A store gets them with its first profile.
+
+CREATE TABLE IF NOT EXISTS main.profile (
+  id INTEGER PRIMARY KEY,
+  uid TEXT NOT NULL UNIQUE,
+  machine INTEGER NOT NULL REFERENCES machine,
+  name TEXT NOT NULL,
+  variant TEXT NOT NULL,
+  started TEXT NOT NULL,
+  document TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS main.region_sample (
+  profile INTEGER NOT NULL REFERENCES profile,
+  position INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  thread INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL,
+  ns REAL NOT NULL,
+  cpu_ns INTEGER,
+  counts TEXT NOT NULL,
+  PRIMARY KEY (profile, position)
+) WITHOUT ROWID;

@@ -1,0 +1,10 @@
+# Programs whose locks, calls and regions are known. They are optimised, as users' programs are.
+add_executable(rib_profiled known_counts.cpp)
+target_link_libraries(rib_profiled PRIVATE rib_sdk Threads::Threads)
+
+add_executable(rib_profiled_static static.cpp)
+target_link_libraries(rib_profiled_static PRIVATE rib_sdk)
+target_compile_options(rib_profiled_static PRIVATE -fno-sanitize=all)
+target_link_options(rib_profiled_static PRIVATE -static -fno-sanitize=all)
+
+add_dependencies(rib_e2e_tests rib_profiled rib_profiled_static regions)

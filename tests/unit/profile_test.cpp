@@ -1,0 +1,103 @@
+#include "analysis/profile_summary.hpp"
+#include "tests/support/catch.hpp"
+
+namespace rib {
+namespace {
+
+ProfileRun profile_run(std::vector<ProfileEntry> entries, const std::string& name = "server") {
+  return {.name = name,
+          .figures = {{"total_ns", 1e9},
+                      {"step_ns", 10},
+                      {"core_ghz", 3},
+                      {"nops_per_ns", 15},
+                      {"kernel_tick_ns", 4e6}},
+          .entries = std::move(entries)};
+}
+
+ProfileEntry lock_entry(const std::string& name, double hold_ns, double floor_ns = 0) {
+  return {"lock",
+          name,
+          "mutex",
+          {{"count", 10},
+           {"total_ns", hold_ns},
+           {"hold_ns", hold_ns},
+           {"longest_ns", hold_ns / 2},
+           {"floor_ns", floor_ns}},
+          {0, 10}};
+}
+
+TEST_CASE("a profile's rows are the totals of an average run, and a crash is kept apart") {
+  ProfileRun crashed = profile_run({lock_entry("a", 1)});
+  crashed.failure = "killed by SIGSEGV";
+  const auto summaries = summarise_profiles({profile_run({lock_entry("rare", 40, 30), lock_entry("a", 900)}),
+                                             crashed, profile_run({lock_entry("a", 1100)})});
+  REQUIRE(summaries.size() == 2);
+  CHECK(summaries[0].latest().failure == crashed.failure);
+  CHECK(!summaries[0].rows[0].total_ns.has_interval());
+  const std::vector<ProfileRow>& rows = summaries[1].rows;
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0]["count"] == 10);
+  CHECK(rows[0]["hold_ns"] == 1000);
+  CHECK(rows[0]["longest_ns"] == 550);
+  CHECK(rows[0].total_ns.high == Approx(1000 + 12.706 * 100).epsilon(1e-4));
+  CHECK(rows[0].flags.empty());
+  CHECK(rows[1]["count"] == 5);
+  CHECK(rows[1].histogram == std::vector<double>{0, 5});
+  CHECK(rows[1].flags == std::vector<std::string>{"near-floor"});
+}
+
+TEST_CASE("a count that one run lacks is unknown, not smaller") {
+  ProfileEntry counted = lock_entry("a", 100);
+  counted.figures["cycles"] = 300;
+  CHECK(summarise_profiles({profile_run({counted}), profile_run({counted})})[0].rows[0]["cycles"] == 300);
+  CHECK(std::isnan(summarise_profiles({profile_run({counted}), profile_run({lock_entry("a", 100)})})[0]
+                       .rows[0]["cycles"]));
+}
+
+TEST_CASE("user and kernel time are told apart only from enough of the kernel's ticks") {
+  const auto call = [](const std::string& name, double cpu_ns, double user_ns, double bias_ns = 0) {
+    return ProfileEntry{"call",
+                        name,
+                        "io",
+                        {{"total_ns", cpu_ns},
+                         {"cpu_ns", cpu_ns},
+                         {"sampled_user_ns", user_ns},
+                         {"sampling_bias_ns", bias_ns}}};
+  };
+  const ProfileSummary summary =
+      summarise_profiles({profile_run({call("fread", 400e6, 100e6), call("puts", 200e6, 208e6),
+                                       call("pread", 100e6, 40e6, 60e6), call("close", 8e6, 4e6)})})[0];
+  CHECK(summary.rows[0]["user_ns"] == 100e6);
+  CHECK(summary.rows[0]["kernel_ns"] == 300e6);
+  CHECK(summary.rows[0]["split_error_ns"] == 52e6);
+  CHECK(summary.rows[1]["kernel_ns"] == 0);
+  CHECK(std::isnan(summary.rows[2]["user_ns"]));
+  CHECK(std::isnan(summary.rows[3]["kernel_ns"]));
+  CHECK(summary.call_groups.at(0)["user_ns"] == 352e6);
+}
+
+TEST_CASE("two versions of a program are compared row by row, whatever they are called") {
+  std::vector<ProfileRun> old_runs;
+  std::vector<ProfileRun> new_runs;
+  for (const double noise : {1.0, 1.004, 0.997, 1.002, 0.999}) {
+    old_runs.push_back(profile_run(
+        {lock_entry("a", 4e6 * noise), lock_entry("b", 1e6 * noise), lock_entry("gone", 9)}, "v1"));
+    new_runs.push_back(profile_run({lock_entry("a", 8e6 / noise), lock_entry("b", 1e6 / noise)}, "v2"));
+  }
+  const auto before = summarise_profiles(old_runs);
+  const auto after = summarise_profiles(new_runs);
+  const ProfileComparison comparison = compare_profiles(before, after);
+  REQUIRE(comparison.rows.size() == 4);
+  CHECK(comparison.rows[0].new_row->kind == "program");
+  CHECK(comparison.rows[1].difference.ratio.value == Approx(2).epsilon(0.01));
+  CHECK(verdict_of(comparison.rows[1].difference.ratio) == verdict::slower);
+  CHECK(verdict_of(comparison.rows[2].difference.ratio) == verdict::same);
+  CHECK(comparison.rows[3].new_row == nullptr);
+  CHECK(comparison.notes == std::vector<std::string>{"v2 is compared with v1"});
+
+  const auto once = summarise_profiles({new_runs[0]});
+  CHECK(verdict_of(compare_profiles(before, once).rows[1].difference.ratio) == verdict::unclear);
+}
+
+}  // namespace
+}  // namespace rib
