@@ -68,7 +68,7 @@ class Files : public Workload {
   }
 
   /// The first read of new data can take several times as long as later cold reads. So it is never timed,
-  /// and it is the same pass whatever the point's way of reading.
+  /// and it takes the files one after another whatever the point's mode and order.
   void settle() {
     files_.evict();
     files_.verify();

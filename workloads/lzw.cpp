@@ -35,7 +35,8 @@ class Lzw : public Workload {
   static Declaration declare() {
     return {
         .parameters = {input_parameter("input", "The file to compress; without it, generated text"),
-                       size_parameter("size", 4 * MiB, "How much text to generate when there is no input"),
+                       size_parameter("size", 4 * MiB, "How much text to generate when there is no input")
+                           .ignored_with("input"),
                        output_parameter("output", "Where to keep the .Z file"),
                        count_parameter("maxbits", lzw::most_bits,
                                        "The widest code; each bit doubles the dictionary")

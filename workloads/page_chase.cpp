@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <rib/workload.hpp>
 
 #include "workloads/ring_chase.hpp"

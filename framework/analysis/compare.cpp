@@ -112,6 +112,22 @@ const ExperimentSummary* partner_of(const ExperimentRecord& experiment,
   return partner;
 }
 
+/// Two checkouts have the same input in different folders.
+Cell without_folder(const Cell& cell, const ExperimentRecord& experiment) {
+  const auto* const path = std::get_if<std::string>(&cell);
+  if (path == nullptr || !experiment.inputs.contains(*path)) return cell;
+  return path->substr(path->rfind('/') + 1);
+}
+
+std::vector<std::string> input_hashes(const PointSummary& row, const ExperimentRecord& experiment) {
+  std::vector<std::string> hashes;
+  for (const Cell& cell : row.parameters) {
+    const auto* const path = std::get_if<std::string>(&cell);
+    if (path != nullptr && experiment.inputs.contains(*path)) hashes.push_back(experiment.inputs.at(*path));
+  }
+  return hashes;
+}
+
 using PointKey = std::pair<std::string, std::map<std::string, Cell>>;
 
 /// A parameter that only one side has, as after a release that added it, is no obstacle unless it varies.
@@ -128,7 +144,8 @@ PointKey key_of(const ExperimentSummary& own, const PointSummary& row, const Exp
           own.rows, [&](const PointSummary& any) { return any.parameters[i] != row.parameters[i]; });
     };
     if (table == "baseline" || row.parameters[i] == Cell()) continue;
-    if (has(name) || !has(table + ".workload") || varies()) key.second[name] = row.parameters[i];
+    if (has(name) || !has(table + ".workload") || varies())
+      key.second[name] = without_folder(row.parameters[i], own.experiment);
   }
   return key;
 }
@@ -142,8 +159,12 @@ void pair_points(const ExperimentSummary* before, const ExperimentSummary* after
   }
   if (after != nullptr) {
     for (const PointSummary& row : after->rows) {
-      const auto match = unpaired.extract(key_of(*after, row, before != nullptr ? *before : *after));
-      points.push_back({after, match ? match.mapped() : nullptr, &row});
+      const PointKey key = key_of(*after, row, before != nullptr ? *before : *after);
+      ComparedPoint& point = points.emplace_back(ComparedPoint{after, nullptr, &row});
+      if (before == nullptr || !unpaired.contains(key)) continue;
+      point.old_row = unpaired.extract(unpaired.lower_bound(key)).mapped();  // of equal keys, the first
+      point.inputs_differ =
+          input_hashes(*point.old_row, before->experiment) != input_hashes(row, after->experiment);
     }
   }
   for (const auto& [key, row] : unpaired) points.push_back({before, row, nullptr});
@@ -197,6 +218,8 @@ Comparison compare(std::span<const ExperimentSummary> old_store,
                                          after->experiment.name, before->experiment.machine.name,
                                          after->experiment.machine.name));
     }
+    if (before != nullptr && before->experiment.realtime != after->experiment.realtime)
+      result.notes.push_back(after->experiment.name + ": only one side ran at real-time priority");
     std::erase(unpaired, before);
     pair_points(before, after, result.points);
   }
@@ -204,7 +227,7 @@ Comparison compare(std::span<const ExperimentSummary> old_store,
 
   const auto is_pair = [](const ComparedPoint& point) {
     return point.old_row != nullptr && point.new_row != nullptr && !point.old_row->runs.empty() &&
-           !point.new_row->runs.empty();
+           !point.new_row->runs.empty() && !point.inputs_differ;
   };
   const auto pairs = static_cast<double>(std::ranges::count_if(result.points, is_pair));
   for (ComparedPoint& point : result.points) {

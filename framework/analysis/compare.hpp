@@ -32,6 +32,7 @@ struct ComparedPoint {
   const ExperimentSummary* experiment = nullptr;  ///< the new one, if it has the point
   const PointSummary* old_row = nullptr;
   const PointSummary* new_row = nullptr;
+  bool inputs_differ = false;  ///< it read files of other contents, so the times are not compared
   Difference difference = {};
 };
 

@@ -1,6 +1,7 @@
 #include "analysis/findings.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace rib {
 namespace {
@@ -14,12 +15,20 @@ Rank rank_of(const PointSummary& row, double confidence) {
   return row.slowdown.high <= 1.1 ? Rank::negligible : Rank::unclear;
 }
 
-/// Within one experiment, a point that may hide a large effect outweighs those that rule one out.
+/// Within one experiment, a point that may hide a large effect outweighs a speed-up, and those that rule one
+/// out.
 auto weight_of(const Finding& finding) {
-  const int rank = finding.rank == Rank::unclear ? static_cast<int>(Rank::measurable) * 2 + 1
-                                                 : static_cast<int>(finding.rank) * 2;
   const double slowdown = finding.row != nullptr ? finding.row->slowdown.value : 0;
-  return std::pair(rank, -slowdown);
+  const bool is_speed_up = finding.rank == Rank::measurable && slowdown < 1;
+  constexpr std::array order = {0, 1, 4, 2, 5};  // by rank; 3 is for speed-ups
+  return std::pair(is_speed_up ? 3 : order.at(static_cast<std::size_t>(finding.rank)),
+                   is_speed_up ? slowdown : -slowdown);
+}
+
+/// Its baseline need not be undisturbed, as beside background load.
+bool is_about_times(const ExperimentRecord& experiment) {
+  return experiment.plot.contains("y") &&
+         (experiment.plot.at("y") == "ns" || experiment.plot.at("y") == "ns_per_op");
 }
 
 }  // namespace
@@ -31,7 +40,7 @@ std::vector<Finding> rank_findings(std::span<const ExperimentSummary> summaries)
         std::ranges::count_if(summary.rows, [](const PointSummary& row) { return row.slowdown.known(); }));
     Finding& best = findings.emplace_back(Finding{&summary});
     for (const PointSummary& row : summary.rows) {
-      if (!row.slowdown.known()) continue;
+      if (!row.slowdown.known() || is_about_times(summary.experiment)) continue;
       const Finding candidate{&summary, rank_of(row, 1 - 0.05 / points), &row};
       if (weight_of(candidate) < weight_of(best)) best = candidate;
     }

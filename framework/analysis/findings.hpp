@@ -15,7 +15,7 @@ struct Finding {
     measurable,   ///< a smaller one, or a speed-up
     negligible,   ///< no effect shown, and none over 10% possible
     unclear,      ///< too few runs, or too much noise, to say either
-    no_slowdown,  ///< the experiment has no baseline, or no results
+    no_slowdown,  ///< the experiment has no baseline or no results, or plots its times
   };
 
   const ExperimentSummary* summary = nullptr;

@@ -13,32 +13,29 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> expla
     {flag::one_run, "One run gives no interval. Run again into the same store, or raise --runs."},
     {flag::near_floor,
      "The timer's own cost is over a tenth of the time, or its step is as coarse, which pulls a slowdown "
-     "towards 1. "
-     "Do more work in a sample."},
+     "towards 1. Do more work in a sample."},
     {flag::disturbed,
      "Other programs took over a tenth of the CPU. Stop them, or choose another CPU with --cpu."},
     {flag::page_faults,
      "There were more page faults than samples. Unless that is the aim, touch the memory during set-up."},
     {flag::speed_varied,
      "The core's speed varied between runs by over 25% (frequency scaling, or a busy sibling thread). Times "
-     "move with it "
-     "more "
-     "than slowdowns do. Use more runs, or a quieter machine."},
+     "move with it more than slowdowns do. Use more runs, or a quieter machine."},
     {flag::waiting,
      "Just waiting as long as the interference takes causes over half of the slowdown, so something else on "
-     "the "
-     "machine cools the caches. Compare with the idle control, or use a faster trasher (more lanes)."},
+     "the machine cools the caches. Compare with the idle control, or use a faster trasher (more lanes)."},
     {flag::failed_before, "An earlier attempt failed. The store's measurement table has the reason."},
     {flag::counter_overhead,
      "Reading the counters makes up over 5% of a count; the _bracket columns say how much. Do more work in a "
      "sample, or allow user-space reads (see rib doctor)."},
     {flag::counters_disturb,
      "With counters the time differs by over a tenth, so the counts may not describe the time shown, which "
-     "was "
-     "taken without them. Do more work in a sample, or count fewer events."},
+     "was taken without them. Do more work in a sample, or count fewer events."},
     {"software-events",
      "The machine has no usable PMU, so the kernel's own events stood in. Calls on hardware events cost "
      "more."},
+    {"one-block",
+     "A block is as large as a file, so nothing interleaves. Use larger files or smaller blocks."},
     {"no-huge-pages",
      "Huge pages were asked for and not obtained, so the time includes TLB misses. Set "
      "/sys/kernel/mm/transparent_hugepage/enabled to madvise."},

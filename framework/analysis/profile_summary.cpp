@@ -44,8 +44,7 @@ constexpr std::array<ProfileFlag, 7> profile_flags = {{
      "Some calls never returned, as when the program ends during them. They are counted but not timed."},
     {"uncounted", [](const ProfileRow& row) { return row["uncounted"] > 0; },
      "A thread's counters are unknown for part of the time, so they have no total: it ended in another "
-     "thread "
-     "or process than it began in, or the counters were closed or taken away."},
+     "thread or process than it began in, or the counters were closed or taken away."},
 }};
 
 /// A figure that one part lacks is unknown for the whole.

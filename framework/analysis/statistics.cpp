@@ -23,14 +23,6 @@ double independent_values(std::span<const double> values, double squares) {
 
 }  // namespace
 
-double median(std::vector<double> values) {
-  std::erase_if(values, [](double value) { return std::isnan(value); });
-  if (values.empty()) return unknown;
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
-}
-
 double median_ratio(std::span<const double> numerators, std::span<const double> denominators) {
   // A zero denominator counts as the largest ratio: leaving such pairs out would pull the median down.
   std::vector<double> ratios(std::min(numerators.size(), denominators.size()));
@@ -62,7 +54,7 @@ Spread log_spread_of(std::span<const double> values) {
 
 double student_factor(double degrees_of_freedom, double confidence) {
   if (!(degrees_of_freedom > 0)) return unknown;
-  return quantile(boost::math::students_t(degrees_of_freedom), (1 + confidence) / 2);
+  return boost::math::quantile(boost::math::students_t(degrees_of_freedom), (1 + confidence) / 2);
 }
 
 Estimate arithmetic_estimate(std::span<const double> runs) {

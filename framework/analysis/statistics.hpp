@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "base/quantile.hpp"
+
 namespace rib {
 
 inline constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
@@ -19,8 +21,6 @@ struct Estimate {
   [[nodiscard]] bool has_interval() const { return std::isfinite(low) && std::isfinite(high); }
 };
 
-/// Ignores unknown values.
-double median(std::vector<double> values);
 /// The median of `numerators[i] / denominators[i]`; unknown if most denominators are zero.
 double median_ratio(std::span<const double> numerators, std::span<const double> denominators);
 

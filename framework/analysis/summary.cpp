@@ -33,6 +33,11 @@ void set_status(PointSummary& row, const PointRecord& point,
 
 }  // namespace
 
+bool ExperimentSummary::has_operations() const {
+  return std::ranges::any_of(
+      rows, [](const PointSummary& row) { return row.ns_per_op.value < 0.999 * row.ns.value; });
+}
+
 Estimate slowdown_of(const PointSummary& row, double confidence) {
   return geometric_estimate(each_run(row.runs, &RunResult::slowdown), ratio_resolution(row), confidence);
 }

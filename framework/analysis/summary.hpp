@@ -31,6 +31,9 @@ struct ExperimentSummary {
   ExperimentRecord experiment;
   std::vector<PointSummary> rows;
   WorkerRecord last_worker;
+
+  /// Whether some sample is more than one operation.
+  [[nodiscard]] bool has_operations() const;
 };
 
 /// Fills in the estimates and flags of a row from its `runs`.

@@ -1,1 +1,1 @@
-rib_library(base SOURCES files.cpp process.cpp text.cpp units.cpp)
+rib_library(base SOURCES files.cpp process.cpp quantile.cpp text.cpp units.cpp)

@@ -14,6 +14,8 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 /// Control characters become spaces, so that users' text cannot move a terminal's cursor or end a line.
 std::string one_line(std::string_view text);
+/// One word for the shell, whatever it holds.
+std::string shell_word(std::string_view text);
 /// "1 run", "2 runs".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -10,10 +10,12 @@ rib_library(cli
     manual.cpp
     merge.cpp
     model.cpp
+    model_families.cpp
     network_file.cpp
     planning.cpp
     plot.cpp
     predict.cpp
+    predict_design.cpp
     probe.cpp
     profile.cpp
     report.cpp

@@ -18,6 +18,7 @@ struct Outcome {
   Estimate ratio;
   bool in_both = false;
   bool failed = false;  ///< in the new store
+  bool lost = false;    ///< both stores plan it, and the old one could be judged, but the pair cannot
 };
 
 std::vector<Outcome> outcomes_of(const Comparison& comparison, const ProfileComparison& profiles) {
@@ -25,7 +26,10 @@ std::vector<Outcome> outcomes_of(const Comparison& comparison, const ProfileComp
   outcomes.reserve(comparison.points.size() + profiles.rows.size());
   for (const ComparedPoint& point : comparison.points) {
     outcomes.push_back({point.difference.ratio, point.old_row != nullptr && point.new_row != nullptr,
-                        point.new_row != nullptr && point.new_row->status == status::failed});
+                        point.new_row != nullptr && point.new_row->status == status::failed,
+                        point.old_row != nullptr && point.new_row != nullptr &&
+                            point.old_row->runs.size() > 1 &&
+                            (point.new_row->runs.size() < 2 || point.inputs_differ)});
   }
   for (const ComparedProfileRow& row : profiles.rows) {
     // A server may always end by a signal, so only a new way to fail counts.
@@ -50,7 +54,11 @@ bool fails(std::span<const Outcome> outcomes, double allowed) {
   if (slower > 0)
     std::cerr << fmt::format("rib: {} slower by more than {:g}%\n", counted(slower, "point"), 100 * allowed);
   if (failed > 0) std::cerr << fmt::format("rib: {} failed in the new store\n", counted(failed, "point"));
-  return slower + failed > 0;
+  const std::size_t lost =
+      count_points(outcomes, [](const Outcome& point) { return point.lost && !point.failed; });
+  if (lost > 0)
+    std::cerr << fmt::format("rib: {} could not be judged; each row says why\n", counted(lost, "point"));
+  return slower + failed + lost > 0;
 }
 
 void print_comparison(const Comparison& comparison, const ProfileComparison& profiles, Format format) {
@@ -109,7 +117,8 @@ Command compare_command() {
   return {"compare",
           "OLD NEW [--fail-above P%]",
           "Say which points became slower or faster",
-          {{"fail-above", "P%", "exit with 1 if a point is surely slower, by more than this, or failed"},
+          {{"fail-above", "P%",
+            "exit with 1 if a point is surely slower, by more than this, failed, or cannot be judged"},
            format_option()},
           2,
           2,

@@ -6,7 +6,6 @@
 #include <array>
 #include <iostream>
 
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/planning.hpp"
 #include "platform/affinity.hpp"

@@ -13,6 +13,7 @@
 #include "plan/registry.hpp"
 #include "plan/sources.hpp"
 #include "platform/scheduling.hpp"
+#include "run/describe.hpp"
 
 namespace rib {
 namespace {
@@ -25,12 +26,6 @@ std::string type_of(const Parameter& parameter) {
   if (parameter.least > 0) type += " from " + format_value(parameter, parameter.least);
   if (parameter.most < Parameter().most) type += " up to " + format_value(parameter, parameter.most);
   return type;
-}
-
-Cell plain_value(const Value& value) {
-  if (const auto* whole = std::get_if<std::uint64_t>(&value)) return static_cast<std::int64_t>(*whole);
-  if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  return std::holds_alternative<bool>(value) ? Cell(std::get<bool>(value)) : Cell(std::get<double>(value));
 }
 
 void list_workloads(const Arguments& arguments, Format format) {
@@ -56,8 +51,8 @@ void list_workloads(const Arguments& arguments, Format format) {
            parameter.follows.empty() ? usual : fmt::format("{}, else {}", parameter.follows, usual),
            parameter.help});
       Row& row = all.rows.emplace_back(start);
-      row.insert(row.end(),
-                 {parameter.name, type_of(parameter), plain_value(parameter.default_value), parameter.help});
+      row.insert(row.end(), {parameter.name, type_of(parameter), cell_of(parameter, parameter.default_value),
+                             parameter.help});
     }
     if (declared.parameters.empty()) {
       own.columns.clear();

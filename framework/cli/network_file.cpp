@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/files.hpp"
 #include "cli/degree.hpp"
@@ -12,14 +13,6 @@
 
 namespace rib {
 namespace {
-
-template <class Parse>
-auto value_of(const Section& section, std::string_view key, Parse parse, decltype(parse("")) usual) {
-  const Setting* const setting = section.find(key);
-  if (setting == nullptr) return usual;
-  const std::string text = setting->text();
-  return setting->reading([&] { return parse(text); });
-}
 
 double parse_usage(std::string_view text) {
   const double degree = parse_degree(text);
@@ -33,10 +26,14 @@ double parse_visits(std::string_view text) {
   return visits;
 }
 
+/// Unlike other durations it may be nothing, which needs no unit.
 double parse_think_ns(std::string_view text) {
-  const bool is_zero =
-      trim(text).starts_with('0') && text.find_first_of("123456789") == std::string_view::npos;
-  return is_zero ? 0 : parse_duration_ns(text);
+  const std::string_view typed = trim(text);
+  const std::size_t rest = std::min(typed.find_first_not_of("0."), typed.size());
+  if (!typed.starts_with('0') || typed.find_first_of("123456789") < typed.size())
+    return parse_duration_ns(text);
+  if (rest < typed.size()) parse_duration_ns("1" + std::string(typed.substr(rest)));  // checks the unit
+  return 0;
 }
 
 std::uint64_t parse_iterations(std::string_view text) {
@@ -67,7 +64,7 @@ ResourceModel service_of(const Section& section) {
   }
   if (file == nullptr) {
     section.allow_only({"name", "kind", "visits", "service"}, "a key of a station without a model");
-    const double ns = value_of(section, "service", parse_duration_ns, 0);
+    const double ns = section.value("service", parse_duration_ns, 0);
     return {{{0, {ns, ns, ns}}}, Curve::Axis::linear};
   }
   if (section.find("degree_per_customer") == nullptr)
@@ -90,10 +87,10 @@ Station station_of(const Section& section, const std::vector<std::string>& names
                      "a key of a station");
   Station station{names[index],
                   service_of(section),
-                  value_of(section, "kind", parse_queues, true),
-                  value_of(section, "visits", parse_visits, 1),
-                  value_of(section, "degree_alone", parse_usage, 0),
-                  value_of(section, "degree_per_customer", parse_usage, 0),
+                  section.value("kind", parse_queues, true),
+                  section.value("visits", parse_visits, 1),
+                  section.value("degree_alone", parse_usage, 0),
+                  section.value("degree_per_customer", parse_usage, 0),
                   {index}};
   if (const Setting* shared = section.find("shared_with")) {
     for (const std::string& name : shared->texts()) {
@@ -142,13 +139,16 @@ NetworkFile read_network_file(const std::filesystem::path& path) {
   if (customers->same_as) customers->refuse("cannot be same_as another setting");
 
   NetworkFile file;
-  file.network.think_ns = value_of(top, "think", parse_think_ns, 0);
-  file.network.most_iterations = value_of(top, "iterations", parse_iterations, file.network.most_iterations);
+  file.network.think_ns = top.value("think", parse_think_ns, 0);
+  file.network.most_iterations = top.value("iterations", parse_iterations, file.network.most_iterations);
   for (std::size_t k = 0; k < stations.size(); ++k)
     file.network.stations.push_back(station_of(stations[k], names, k));
   for (const Value& value :
        expand_axis(*customers, count_parameter("customers", 1, "").at_least(1).at_most(100'000), {}))
     file.populations.push_back(std::get<std::uint64_t>(value));
+  // Each population is solved from one customer upwards, since its service times are its own.
+  if (std::reduce(file.populations.begin(), file.populations.end()) > 10'000'000)
+    customers->refuse("the numbers add up to over 10,000,000; use a larger step, or times");
   return file;
 }
 

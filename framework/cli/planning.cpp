@@ -49,8 +49,13 @@ Experiment read_experiment(ExperimentFile file, const Arguments& arguments, cons
   for (const std::string key : {"runs", "repeats", "counter-backend"}) {
     if (const auto value = arguments.text(key)) override_setting(file, key + "=" + *value, "--" + key);
   }
-  if (arguments.has("counters"))
-    override_setting(file, "counters=" + join(arguments.all("counters"), ","), "--counters");
+  if (arguments.has("counters")) {
+    const Setting* const own = file.top.find("counters");
+    std::vector<std::string> names = own != nullptr ? own->texts() : std::vector<std::string>();
+    std::ranges::copy(arguments.all("counters"), std::back_inserter(names));
+    override_setting(file, "counters=" + join(names, ","),
+                     own != nullptr ? own->where + " or --counters" : "--counters");
+  }
   if (arguments.has("realtime")) override_setting(file, "realtime=true", "--realtime");
   const std::vector<std::string> plugins = arguments.all("plugin");
   return check_experiment(std::move(file), cpu.caches, std::vector<fs::path>(plugins.begin(), plugins.end()));
@@ -72,6 +77,7 @@ void require_harmless_outputs(const PlannedBatch& batch) {
     precious.insert(precious.end(), plan.inputs.begin(), plan.inputs.end());
   for (const Plan& plan : batch.plans) {
     for (const fs::path& output : plan.outputs) {
+      Store::require_none_at(output);
       std::error_code missing;
       const auto is_output = [&](const fs::path& path) {
         return path == output || fs::equivalent(path, output, missing);

@@ -6,128 +6,14 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/study.hpp"
+#include "cli/predict_design.hpp"
 #include "model/prediction.hpp"
-#include "plan/sources.hpp"
 #include "report/summary_table.hpp"
 
 namespace rib {
 namespace {
 
-namespace fs = std::filesystem;
 using Unit = Column::Unit;
-
-/// A victim or a neighbour: a file of which only the measured workload counts.
-struct Party {
-  std::string name;
-  ExperimentFile file;
-};
-
-// A run's slowdown depends far more on when it was taken than on its samples, so runs are many and short.
-// Every experiment is sampled alike, since the nth runs of all are combined.
-void set_sampling(ExperimentFile& file) {
-  for (const char* const assignment : {"runs=15", "repeats=5", "warmup=0"}) set(file, assignment);
-}
-
-std::vector<Party> read_parties(std::span<const std::string> operands, const Cpu& cpu,
-                                const Arguments& arguments) {
-  const std::vector<std::string> plugins = arguments.all("plugin");
-  std::vector<Party> parties;
-  for (Source& source : find_sources(operands)) {
-    ExperimentFile file = parse_experiment_file(std::move(source));
-    std::string name =
-        check_experiment(file, cpu.caches, std::vector<fs::path>(plugins.begin(), plugins.end())).name;
-    if (!file.interfere.empty() || !file.baseline.settings.empty())
-      fmt::print(stderr, "rib: warning: only [measure] of {} is used\n", one_line(file.source.name));
-    file.interfere.clear();
-    file.baseline.settings.clear();
-    file.plot.settings.clear();
-    std::erase_if(file.top.settings, [](const Setting& setting) { return setting.key != "plugin"; });
-    set_sampling(file);
-    const std::string plain = name;
-    for (int copy = 2; std::ranges::count(parties, name, &Party::name) > 0; ++copy)
-      name = fmt::format("{} #{}", plain, copy);
-    parties.push_back({name, std::move(file)});
-  }
-  return parties;
-}
-
-/// Each file's plug-ins are relative to that file, so they are joined as whole paths.
-void add_plugins(ExperimentFile& file, const ExperimentFile& other) {
-  const Setting* const added = other.top.find("plugin");
-  if (added == nullptr) return;
-  auto own = std::ranges::find(file.top.settings, "plugin", &Setting::key);
-  if (own == file.top.settings.end())
-    own = file.top.settings.insert(own, {"plugin", added->where, added->folder});
-  for (const std::string& path : added->texts()) own->items.emplace_back((added->folder / path).native());
-}
-
-/// Neighbours that run one after the other between two calls of the victim.
-struct Company {
-  std::string name;
-  std::vector<const Party*> members;
-};
-
-std::vector<Company> companies_of(const std::vector<Party>& neighbours, bool together) {
-  std::vector<Company> companies;
-  for (const Party& neighbour : neighbours) {
-    if (together && !companies.empty()) {
-      companies.back().name += " + " + neighbour.name;
-      companies.back().members.push_back(&neighbour);
-    } else {
-      companies.push_back({neighbour.name, {&neighbour}});
-    }
-  }
-  return companies;
-}
-
-ExperimentFile beside(const Party& subject, const Company& company) {
-  ExperimentFile file = renamed(subject.file, fmt::format("{} beside {}", subject.name, company.name));
-  for (const Party* const neighbour : company.members) {
-    Section& section = file.interfere.emplace_back(neighbour->file.measure);
-    section.name = fmt::format("interfere{}", file.interfere.size());
-    for (Setting& setting : section.settings) {
-      if (setting.same_as) setting.same_as = setting.same_as->substr(setting.same_as->find('.') + 1);
-    }
-    add_plugins(file, neighbour->file);
-  }
-  return file;
-}
-
-Party sentinel_for(const Cpu& cpu) {
-  ExperimentFile file = parse_experiment_file({"rib predict", {}, "[measure]\nworkload = \"sentinel\"\n"});
-  set_sampling(file);
-  for (const Cache& cache : cpu.caches) {
-    if (cache.name == "L1d") set(file, "measure.l1=L1d");
-    if (cache.name == "L2") set(file, "measure.l2=L2");
-  }
-  return {"The sentinel", std::move(file)};
-}
-
-/// The experiments, in the order in which each run takes them.
-struct Design {
-  std::vector<Party> victims;
-  std::vector<Party> neighbours;
-  std::vector<Company> companies;
-  bool validates = false;
-
-  [[nodiscard]] std::vector<ExperimentFile> files(const Party& sentinel, const Ladder& ladder) const {
-    std::vector<ExperimentFile> all;
-    const auto add = [&](const Party& subject, bool with_neighbours) {
-      add_trashing(all, subject.file, subject.name, ladder);
-      for (std::size_t c = 0; with_neighbours && c < companies.size(); ++c)
-        all.push_back(beside(subject, companies[c]));
-    };
-    add(sentinel, true);
-    for (const Party& victim : victims) add(victim, validates);
-    return all;
-  }
-  /// Where a victim's experiments begin.
-  [[nodiscard]] std::size_t start_of(std::size_t victim) const {
-    return resources.size() + companies.size() +
-           victim * (resources.size() + (validates ? companies.size() : 0));
-  }
-};
 
 struct Pair {
   std::string victim;
@@ -240,17 +126,14 @@ Table table_of(const std::vector<Pair>& pairs, Format format) {
 
 int run_predict(const Arguments& arguments) {
   const Format format = arguments.format();
-  const std::span operands(arguments.operands());
   Design design{.validates = arguments.has("validate")};
   const PlannedBatch batch = plan_batch(arguments, [&](const Cpu& cpu) {
-    design.victims = read_parties(operands.first(1), cpu, arguments);
-    design.neighbours = read_parties(operands.subspan(1), cpu, arguments);
-    design.companies = companies_of(design.neighbours, arguments.has("together"));
+    design.read(cpu, arguments);
     Ladder ladder = ladder_for(cpu, arguments);
     // Hardly any neighbour runs more code than this, and calibrating with more would take minutes.
     const auto is_rare = [&](std::uint64_t bytes) { return bytes > 2 * ladder.lukewarm_bytes; };
     if (!arguments.has("up-to")) std::erase_if(ladder.amounts[code_resource], is_rare);
-    return design.files(sentinel_for(cpu), ladder);
+    return design.files(cpu, ladder);
   });
   if (batch.plans.size() != design.start_of(design.victims.size()))
     throw InputError("the victim is rib predict's own sentinel; give it another name");

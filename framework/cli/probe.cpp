@@ -98,7 +98,7 @@ Command probe_command() {
           {{"output,o", "STORE", "keep the answers and their curves, for rib plot"},
            {"costs", "", "also measure bandwidths, faults, calls and switches"},
            {"budget", "TIME", "how long to wait for a quiet core (default: 17s)"},
-           {"cpu", "N", "the CPU to examine (default: the last of the fastest kind)"},
+           {"cpu", "N", "the CPU to examine (default: the one that rib run takes)"},
            {"scratch", "DIR", "the disk for the major fault (default: beside the store, or here)"},
            format_option()},
           0,

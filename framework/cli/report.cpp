@@ -1,4 +1,3 @@
-#include <fcntl.h>
 
 #include <iostream>
 
@@ -17,10 +16,7 @@ int run_report(const Arguments& arguments) {
   const Store store = Store::open(path);
   const fs::path output = arguments.text("output").value_or(fs::path(path).replace_extension(".html"));
   require_writable_file(output);
-  if (fs::is_regular_file(output) && FileDescriptor::open(output, O_RDONLY).read_up_to(6) == "SQLite") {
-    throw InputError(output.native() +
-                     " is a store, and the page would replace it; name another file with -o");
-  }
+  Store::require_none_at(output);
   const Page page =
       make_page(store, "RIB report: " + path.filename().native(), ProfileStore::open(path).runs());
   write_file(output, page.html);

@@ -23,6 +23,10 @@ int run_experiments(const Arguments& arguments) {
   PlannedBatch batch = plan_batch(arguments);
   if (arguments.has("dry-run")) {
     print_dry_run(batch, format);
+    for (const std::string option : {"resume", "shard", "precision"}) {
+      if (arguments.has(option))
+        fmt::print(stderr, "rib: warning: this is the whole batch as written, without --{}\n", option);
+    }
     return 0;
   }
   BatchOptions& options = batch.options;

@@ -111,8 +111,7 @@ int run_solve(const Arguments& arguments) {
   std::cout.flush();
   if (std::ranges::any_of(outcomes, &Outcome::extrapolated)) {
     std::cerr << "extrapolated: A degree of usage lies outside those measured, so the nearest one's time "
-                 "stands in. "
-                 "Measure a wider sweep.\n";
+                 "stands in. Measure a wider sweep.\n";
   }
   if (std::ranges::any_of(outcomes, &Outcome::one_of_several)) {
     std::cerr

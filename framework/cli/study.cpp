@@ -9,7 +9,7 @@
 #include "base/units.hpp"
 #include "plan/quantity.hpp"
 #include "platform/mapping.hpp"
-#include "report/experiment_charts.hpp"
+#include "report/distinction.hpp"
 
 namespace rib {
 namespace {
@@ -76,8 +76,9 @@ Ladder ladder_for(const Cpu& cpu, const Arguments& arguments) {
 
 std::vector<Option> study_options() {
   std::vector<Option> options = planning_options();
-  std::erase_if(options,
-                [](const Option& option) { return option.name == "set" || option.name == "budget"; });
+  std::erase_if(options, [](const Option& option) {
+    return option.name == "set" || option.name == "budget" || option.name.starts_with("counter");
+  });
   options.insert(options.end(), {{"up-to", "SIZE", "the most to trash (default: twice the L3)"},
                                  {"dry-run", "", "show the points, memory and time; store nothing"},
                                  format_option()});

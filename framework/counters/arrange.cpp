@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -45,8 +44,7 @@ void add_topdown(std::vector<Request>& requests, bool optional) {
   if (!has_pmu()) throw Unavailable(explain_refusal({.name = std::string(topdown)}, ENOENT));
   throw Unavailable(
       "cannot count topdown: RIB knows its events for Intel's Sandy Bridge to Sapphire Rapids and AMD's Zen "
-      "4, "
-      "and this CPU is another. Try stalled-cycles-frontend and stalled-cycles-backend");
+      "4, and this CPU is another. Try stalled-cycles-frontend and stalled-cycles-backend");
 }
 
 struct Group {

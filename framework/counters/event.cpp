@@ -17,7 +17,7 @@ bool is_one_of(const Encoding& encoding, std::initializer_list<std::uint64_t> so
   return encoding.type == PERF_TYPE_SOFTWARE && std::ranges::count(software_events, encoding.config) > 0;
 }
 
-/// Removes a scope from the end of `name`.
+/// Removes the scopes from the end of `name`: `:u:k`, as PAPI writes it, is `:uk`.
 std::optional<Scope> take_scope(std::string& name) {
   constexpr std::array<std::pair<std::string_view, Scope>, 4> suffixes = {
       {{"u", Scope::user}, {"k", Scope::kernel}, {"uk", Scope::both}, {"ku", Scope::both}}};
@@ -26,7 +26,7 @@ std::optional<Scope> take_scope(std::string& name) {
   for (const auto& [letters, scope] : suffixes) {
     if (name_key(name.substr(colon + 1)) != letters) continue;
     name = std::string(trim(name.substr(0, colon)));
-    return scope;
+    return take_scope(name).value_or(scope) == scope ? scope : Scope::both;
   }
   return {};
 }

@@ -80,8 +80,7 @@ class PerfGroup : public EventSet {
   [[noreturn]] void refuse_partial_count() const {
     throw Unavailable(fmt::format(
         "cannot count {} all the time: other users hold the counters, or the event belongs to another kind "
-        "of "
-        "core. Stop other profilers and the NMI watchdog (see `rib doctor`), or choose another --cpu",
+        "of core. Stop other profilers and the NMI watchdog (see `rib doctor`), or choose another --cpu",
         name_));
   }
 

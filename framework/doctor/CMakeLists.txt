@@ -1,3 +1,3 @@
 rib_library(doctor
   SOURCES disturbances.cpp script.cpp settings.cpp
-  USES sdk base platform counters analysis run)
+  USES sdk base platform counters)

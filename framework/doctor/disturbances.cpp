@@ -6,7 +6,7 @@
 #include <numeric>
 #include <rib/keep.hpp>
 
-#include "analysis/statistics.hpp"
+#include "base/quantile.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "doctor/doctor.hpp"

@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "doctor/doctor.hpp"
-#include "run/slurm.hpp"
 
 namespace rib::doctor {
 

@@ -142,8 +142,9 @@ class Examination {
   [[nodiscard]] Finding page_table_isolation() const {
     const std::string check = "page-table-isolation";
     const auto state = read_setting(cpus_ / "vulnerabilities/meltdown");
-    if (!state) return {check, unknown, "the kernel does not say"};
-    if (!has(*state, "PTI")) return {check, ok, "off"};
+    // It can be forced on where Meltdown is no threat, and only x86 has a flag that shows that.
+    if (!has(flags_, " pti ") && !has(state.value_or(""), "PTI"))
+      return flags_.empty() ? Finding{check, unknown, "the kernel does not say"} : Finding{check, ok, "off"};
     return {check, warning, "on, so each system call and interrupt switches page tables",
             "Booting with pti=off (kpti=0 on Arm) ends that, but lets any program read the kernel's memory"};
   }
@@ -224,6 +225,7 @@ class Examination {
     const fs::path pmus = root_ / "sys/bus/event_source/devices";
     for (const fs::path& file : {kernel_ / "perf_user_access", pmus / "cpu/rdpmc", pmus / "cpu_core/rdpmc"}) {
       const auto present = read_setting(file);
+      if (!present && fs::exists(file)) return {"user-reads", unknown, "only root can read the setting"};
       if (!present) continue;
       if (*present != "0") return {"user-reads", ok, "counters can be read without a system call"};
       return {"user-reads",

@@ -31,6 +31,8 @@ std::vector<NamedModel> models_in(const Json& rows) {
     if (row.value("basis", "measured") != "measured") throw InputError("it was written with --at");
     if (point.ns.value <= 0 || point.ns.low <= 0 || point.ns.high <= 0)
       throw InputError("a time is not above 0");
+    if (point.ns.low > point.ns.value || point.ns.high < point.ns.value)
+      throw InputError("a time lies outside its own interval");
     if (std::ranges::count(points[name], point.degree, &ResourceModel::Point::degree) > 0)
       throw InputError(fmt::format("the degree {} is given twice", point.degree));
     const std::string axis = name_key(row.value("interpolation", "linear"));

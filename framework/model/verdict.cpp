@@ -30,13 +30,13 @@ bool is_notable(const PointSummary& row) {
   return row.slowdown.value >= notable_slowdown && !only_waiting;
 }
 
-/// The next amount must bear it out, so that one stray point is no onset.
+/// The next amount, if there is one, must bear it out, so that one stray point is no onset.
 const Dose* onset_of(const std::vector<Dose>& doses) {
   for (std::size_t i = 0; i < doses.size(); ++i) {
     const Estimate& slowdown = doses[i].row.slowdown;
     const Dose& next = doses[std::min(i + 1, doses.size() - 1)];
     if (doses[i].amount == 0 || !is_notable(doses[i].row) || !is_notable(next.row)) continue;
-    if (!slowdown.has_interval() || slowdown.low > 1) return &doses[i];
+    if (slowdown.low > 1) return &doses[i];
   }
   return nullptr;
 }
@@ -87,6 +87,7 @@ Verdict judge(const Response& response, double lukewarm_bytes, double cold_bytes
     if (const Dose* onset = onset_of(response.doses[r])) verdict.onsets.push_back({r, *onset});
   }
   verdict.warm_ns = median(baselines_ns);
+  verdict.has_intervals = response.doses[0].back().row.slowdown.has_interval();
   std::ranges::sort(verdict.onsets, std::greater(),
                     [&](const Finding& onset) { return harm_of(response, onset.resource, lukewarm_bytes); });
   return verdict;
@@ -103,7 +104,9 @@ std::vector<std::string> describe_verdict(const Verdict& verdict) {
         resource.name, format_amount(resource, onset.dose.amount), describe_slowdown(onset.dose.row.slowdown),
         describe_waiting(onset.dose.row)));
   }
-  if (verdict.onsets.empty()) {
+  if (!verdict.has_intervals) {
+    lines.emplace_back("One run is too few to say what it is sensitive to");
+  } else if (verdict.onsets.empty()) {
     lines.push_back(fmt::format(
         "Not found sensitive: no trasher clearly slowed it by {:.0f}%, and by more than waiting does",
         100 * (notable_slowdown - 1)));

@@ -22,6 +22,7 @@ struct Verdict {
   std::optional<Finding> lukewarm;  ///< the worse of data and code trashing that clears the private caches
   std::optional<Finding> cold;      ///< the same for all caches
   std::vector<Finding> onsets;      ///< from where each resource matters, the one that matters most first
+  bool has_intervals = false;
 };
 
 /// `response` must be complete.

@@ -13,22 +13,12 @@ std::string text_of(const Section& section, std::string_view key) {
 }
 
 std::uint64_t count_of(const Section& section, const Parameter& parameter) {
-  const Setting* const setting = section.find(parameter.name);
-  if (setting == nullptr) return std::get<std::uint64_t>(parameter.default_value);
-  const std::string text = setting->text();
-  return setting->reading([&] {
+  const auto parse = [&](std::string_view text) {
     const std::uint64_t count = parse_count(text);
     require_allowed(parameter, count);
     return count;
-  });
-}
-
-template <class Result>
-Result parsed(const Section& section, std::string_view key, Result (*parse)(std::string_view), Result usual) {
-  const Setting* const setting = section.find(key);
-  if (setting == nullptr) return usual;
-  const std::string text = setting->text();
-  return setting->reading([&] { return parse(text); });
+  };
+  return section.value(parameter.name, parse, std::get<std::uint64_t>(parameter.default_value));
 }
 
 std::vector<counters::Request> counters_of(const Section& top) {
@@ -76,9 +66,8 @@ Experiment check_experiment(ExperimentFile file, std::span<const Cache> caches,
       .warmup = count_of(top, count_parameter("warmup", 3, "").at_most(1'000'000'000)),
       .seed = count_of(top, count_parameter("seed", 1, "")),
       .counters = counters_of(top),
-      .counter_backend =
-          parsed(top, "counter_backend", counters::parse_backend, counters::Backend::automatic),
-      .realtime = parsed(top, "realtime", parse_flag, false),
+      .counter_backend = top.value("counter_backend", counters::parse_backend, counters::Backend::automatic),
+      .realtime = top.value("realtime", parse_flag, false),
       .registry = registry,
       .sweep = Sweep(file, *registry, caches)};
   experiment.file = std::move(file);

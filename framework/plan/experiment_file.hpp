@@ -2,64 +2,13 @@
 
 // The syntax of experiment files. Values stay text here; what they mean depends on the workload.
 
-#include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
-#include "base/errors.hpp"
+#include "plan/sections.hpp"
 
 namespace rib {
-
-struct Range {
-  std::string from;
-  std::string to;
-  std::string by;
-  bool geometric = false;  ///< `by` is `times`, not `step`
-};
-
-/// One `key = value`.
-struct Setting {
-  std::string key;               ///< as `name_key` gives it
-  std::string where;             ///< "file:line", or the --set that gave it
-  std::filesystem::path folder;  ///< what its paths are relative to
-  std::vector<std::variant<std::string, Range>> items;
-  std::optional<std::string> same_as;
-
-  [[noreturn]] void refuse(std::string_view cause) const;
-  /// The items of a setting that cannot be swept over a range.
-  [[nodiscard]] std::vector<std::string> texts() const;
-  [[nodiscard]] std::string text() const;
-
-  /// Calls `read`, and adds this setting's place to any complaint.
-  template <class Read>
-  auto reading(Read read) const {
-    try {
-      return read();
-    } catch (const InputError& error) {
-      refuse(error.what());
-    }
-  }
-};
-
-struct Section {
-  std::string name;  ///< "measure", "interfere1", ...; empty for the top level
-  std::string where;
-  std::vector<Setting> settings;
-
-  [[nodiscard]] const Setting* find(std::string_view key) const;
-  /// Throws InputError, with a suggestion, for the first other key.
-  void allow_only(const std::vector<std::string>& keys, std::string_view what) const;
-};
-
-/// An experiment's text, and where it came from.
-struct Source {
-  std::string name;            ///< for messages: the path as typed, or a shipped name
-  std::filesystem::path path;  ///< empty for a shipped experiment
-  std::string text;
-};
 
 struct ExperimentFile {
   Source source;

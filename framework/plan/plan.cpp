@@ -98,9 +98,12 @@ class Planner {
       const auto* const path = std::get_if<std::string>(&stage.values[i]);
       if (path == nullptr || path->empty()) continue;
       try {
-        if (parameter.type == Type::input_path && plan_.inputs.insert(*path).second) {
+        if (parameter.type == Type::input_path && !plan_.input_hashes.contains(*path)) {
           require_readable_file(*path);
-          variant_.add(hash_file(*path));
+          const std::uint64_t hash = hash_file(*path);
+          variant_.add(hash);
+          plan_.inputs.insert(*path);
+          plan_.input_hashes[*path] = fmt::format("{:016x}", hash);
         }
         if (parameter.type == Type::output_path && plan_.outputs.insert(*path).second)
           require_writable_file(*path);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -36,7 +37,8 @@ struct Plan {
   /// A hash of all that decides what is measured: the points, the sampling, the code and the input files.
   std::string variant;
   std::vector<PlannedPoint> points;
-  std::set<std::filesystem::path> inputs;  ///< with the experiment file and plug-ins
+  std::set<std::filesystem::path> inputs;           ///< with the experiment file and plug-ins
+  std::map<std::string, std::string> input_hashes;  ///< of the files that parameters name
   std::set<std::filesystem::path> outputs;
   counters::Arrangement counting;  ///< the passes that follow the one without counters
 

@@ -19,7 +19,6 @@ class CodeBuffer {
   [[nodiscard]] Signature* function_at(std::size_t offset) const {
     return reinterpret_cast<Signature*>(memory_.data() + offset);
   }
-  [[nodiscard]] std::span<const std::byte> bytes() const { return memory_.as<const std::byte>(); }
 
  private:
   Mapping memory_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ctime>
 #include <iterator>
 #include <stdexcept>
 #include <system_error>
@@ -41,6 +42,26 @@ std::vector<int> isolated_cpus_for(const std::vector<int>& allowed, const std::f
   return open;
 }
 
+std::vector<pid_t> thread_ids() {
+  std::vector<pid_t> ids;
+  for (const std::filesystem::path& task : std::filesystem::directory_iterator("/proc/self/task"))
+    ids.push_back(std::stoi(task.filename()));
+  std::ranges::sort(ids);
+  return ids;
+}
+
+std::int64_t cpu_ns_without(const std::vector<pid_t>& threads) {
+  const auto read_ns = [](clockid_t clock) {
+    timespec time{};  // stays 0 for a thread that has ended
+    clock_gettime(clock, &time);
+    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  };
+  std::int64_t others_ns = 0;
+  // The kernel's number for a thread's clock, which libc works out only from a pthread_t.
+  for (const pid_t thread : threads) others_ns += read_ns(~thread * 8 + 6);
+  return read_ns(CLOCK_PROCESS_CPUTIME_ID) - others_ns;
+}
+
 VisitToCpu::VisitToCpu(int cpu) : allowed_(allowed_cpus()) { pin_to(cpu); }
 
 VisitToCpu::~VisitToCpu() {
@@ -57,8 +78,7 @@ RealtimePriority::RealtimePriority() {
   if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0) return;
   throw std::runtime_error(
       "real-time priority is not permitted. Have root give you an rtprio of 1 in /etc/security/limits.conf "
-      "(a "
-      "container needs --ulimit rtprio=1), or measure without --realtime");
+      "(a container needs --ulimit rtprio=1), or measure without --realtime");
 }
 
 // Only a privileged thread may clear the flag again.

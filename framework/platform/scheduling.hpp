@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,11 @@ std::vector<int> read_cpu_list(const std::filesystem::path& path);
 /// The isolated CPUs that a process with this affinity is meant to use. The kernel starts every process
 /// without them, so they are all open to one that nobody has confined. Tests pass another `root`.
 std::vector<int> isolated_cpus_for(const std::vector<int>& allowed, const std::filesystem::path& root = "/");
+
+/// The ids of this process's threads, in order.
+std::vector<pid_t> thread_ids();
+/// The CPU time of this process, without that of some of its threads.
+std::int64_t cpu_ns_without(const std::vector<pid_t>& threads);
 
 /// Keeps the calling thread on one CPU, and then gives it its affinity back.
 class VisitToCpu {

@@ -1,6 +1,7 @@
 rib_library(report
   SOURCES
     compare_table.cpp
+    distinction.cpp
     experiment_charts.cpp
     export.cpp
     gnuplot.cpp

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "report/point_columns.hpp"
 #include "report/summary_table.hpp"
 
@@ -23,7 +26,20 @@ Cell reason_of(const ComparedPoint& point) {
       return fmt::format("{} in the {} store: {}", row->status, which, row->reason);
     if (row->runs.size() < 2) return fmt::format("one run in the {} store gives no interval", which);
   }
+  if (point.inputs_differ) return "the contents of an input file differ";
   return {};
+}
+
+/// Those of either side.
+std::string flags_in(const ComparedPoint& point) {
+  std::vector<std::string> flags;
+  for (const PointSummary* row : {point.old_row, point.new_row}) {
+    if (row == nullptr) continue;
+    for (const std::string& flag : row->flags) {
+      if (std::ranges::count(flags, flag) == 0) flags.push_back(flag);
+    }
+  }
+  return join(flags, " ");
 }
 
 }  // namespace
@@ -43,14 +59,15 @@ Table compare_table(const Comparison& comparison) {
                               {"old_ns"},
                               {"new_ns"},
                               {"speed_ratio"},
-                              {"reason"}})};
+                              {"reason"},
+                              {"flags"}})};
   for (const ComparedPoint& point : comparison.points) {
     const auto& [ratio, speed_ratio] = point.difference;
     table.rows.push_back(
         columns.row(point.experiment->experiment, shown_row(point).phase, shown_row(point).parameters,
                     {number_cell(ratio.value), number_cell(ratio.low), number_cell(ratio.high),
                      std::string(verdict_of(ratio)), time_of(point.old_row), time_of(point.new_row),
-                     number_cell(speed_ratio), reason_of(point)}));
+                     number_cell(speed_ratio), reason_of(point), flags_in(point)}));
   }
   return table;
 }
@@ -62,6 +79,7 @@ std::vector<Table> readable_comparison(const Comparison& comparison) {
                                        {"interval", Unit::ratio},
                                        {"core speed", Unit::ratio},
                                        {"verdict"},
+                                       {"flags"},
                                        {"notes"}};
   std::vector<Table> tables;
   const ExperimentSummary* last = nullptr;
@@ -76,9 +94,10 @@ std::vector<Table> readable_comparison(const Comparison& comparison) {
     const auto& [ratio, speed_ratio] = point.difference;
     const std::string& phase = shown_row(point).phase;
     Row& row = tables.back().rows.emplace_back(shown_row(point).parameters);
-    row.insert(row.end(), {phase == "main" ? "" : phase, time_of(point.old_row), time_of(point.new_row),
-                           number_cell(ratio.value), format_interval(ratio, Unit::ratio),
-                           number_cell(speed_ratio), std::string(verdict_of(ratio)), reason_of(point)});
+    row.insert(row.end(),
+               {phase == "main" ? "" : phase, time_of(point.old_row), time_of(point.new_row),
+                number_cell(ratio.value), format_interval(ratio, Unit::ratio), number_cell(speed_ratio),
+                std::string(verdict_of(ratio)), flags_in(point), reason_of(point)});
   }
   for (Table& table : tables) {
     move_constants_to_caption(table, table.columns.size() - results.size());

@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "analysis/counts.hpp"
 #include "base/text.hpp"
-#include "report/table.hpp"
+#include "report/distinction.hpp"
 
 namespace rib {
 namespace {
@@ -19,24 +18,6 @@ using Unit = Column::Unit;
 using Indices = std::vector<std::size_t>;
 
 constexpr std::size_t most_curves = 8;
-
-Row values_of(const PointSummary& row, std::span<const std::size_t> parameters) {
-  Row values;
-  for (const std::size_t index : parameters) values.push_back(row.parameters[index]);
-  return values;
-}
-
-std::size_t combinations(const ExperimentSummary& summary, const Indices& parameters) {
-  std::set<Row> seen;
-  for (const PointSummary& row : summary.rows) seen.insert(values_of(row, parameters));
-  return seen.size();
-}
-
-std::optional<double> number_in(const Cell& cell) {
-  if (const auto* whole = std::get_if<std::int64_t>(&cell)) return static_cast<double>(*whole);
-  if (const auto* number = std::get_if<double>(&cell)) return *number;
-  return std::nullopt;
-}
 
 /// Finds each value's place in the order of first appearance.
 template <class Key>
@@ -106,9 +87,8 @@ class ChartMaker {
     const auto any_row = [&](auto test) { return std::ranges::any_of(summary_.rows, test); };
     y_ = experiment_.plot.contains("y")                                          ? experiment_.plot.at("y")
          : any_row([](const PointSummary& row) { return row.slowdown.known(); }) ? "slowdown"
-         : any_row([](const PointSummary& row) { return row.ns_per_op.value < 0.999 * row.ns.value; })
-             ? "ns_per_op"
-             : "ns";
+         : summary_.has_operations()                                             ? "ns_per_op"
+                                                                                 : "ns";
   }
 
   void choose_parameters() {
@@ -188,7 +168,9 @@ class ChartMaker {
     }
     chart.legend = join(legend, ", ");
     if (x_) chart.x = {experiment_.parameters[*x_].name, experiment_.parameters[*x_].unit};
-    if (chart.x.unit == Unit::bytes && x_is_numeric_) chart.marks = cache_marks(experiment_.machine);
+    // How much a file gets in one turn has nothing to do with the caches.
+    if (chart.x.unit == Unit::bytes && x_is_numeric_ && !chart.x.label.ends_with("_block"))
+      chart.marks = cache_marks(experiment_.machine);
     return chart;
   }
 
@@ -220,8 +202,7 @@ std::vector<Chart::Mark> cache_marks(const MachineRecord& machine) {
 std::vector<Chart> experiment_charts(const ExperimentSummary& summary) {
   const ChartMaker main(summary);
   std::vector<Chart> charts = main.make();
-  const bool has_operations = std::ranges::any_of(
-      summary.rows, [](const PointSummary& row) { return row.ns_per_op.value < 0.999 * row.ns.value; });
+  const bool has_operations = summary.has_operations();
   std::vector<std::string> figures;
   for (const CounterRecord& counter : summary.experiment.counters) figures.push_back(counter.name);
   for (const std::string& figure : count_figures(summary.experiment)) {
@@ -233,30 +214,6 @@ std::vector<Chart> experiment_charts(const ExperimentSummary& summary) {
     std::ranges::move(ChartMaker(summary, figure).make(), std::back_inserter(charts));
   charts.resize(std::min(charts.size(), most_charts));
   return charts;
-}
-
-Indices distinguishing_parameters(const ExperimentSummary& summary, Indices first) {
-  for (std::size_t i = 0; i < summary.experiment.parameters.size(); ++i) first.push_back(i);
-  Indices kept;
-  std::size_t so_far = 1;
-  for (const std::size_t candidate : first) {
-    kept.push_back(candidate);
-    const std::size_t with_it = combinations(summary, kept);
-    if (with_it <= so_far) kept.pop_back();
-    so_far = std::max(so_far, with_it);
-  }
-  return kept;
-}
-
-std::string describe_values(const ExperimentRecord& experiment, const PointSummary& row,
-                            std::span<const std::size_t> parameters) {
-  std::vector<std::string> parts;
-  for (const std::size_t index : parameters) {
-    const Column& column = experiment.parameters[index];
-    const std::string value = format_cell(row.parameters[index], column.unit);
-    if (!value.empty()) parts.push_back(column.name + " " + value);
-  }
-  return join(parts, ", ");
 }
 
 }  // namespace rib

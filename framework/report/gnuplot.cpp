@@ -18,11 +18,18 @@ namespace fs = std::filesystem;
 
 std::string number(double value) { return std::isfinite(value) ? fmt::format("{:.9g}", value) : "-"; }
 
-/// Long text would push the plot out of the picture.
+/// Long text would push the plot out of the picture. Paths differ at their ends, so the middle goes.
+std::string shortened(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  std::size_t head = most_bytes / 3;
+  std::size_t tail = text.size() - (most_bytes - head);
+  while (head > 0 && (text[head] & 0xc0) == 0x80) --head;  // whole characters
+  while (tail < text.size() && (text[tail] & 0xc0) == 0x80) ++tail;
+  return fmt::format("{}...{}", text.substr(0, head), text.substr(tail));
+}
+
 std::string label(std::string_view text, std::size_t most_bytes) {
-  if (text.size() <= most_bytes) return gnuplot_string(text);
-  while (most_bytes > 0 && (text[most_bytes] & 0xc0) == 0x80) --most_bytes;
-  return gnuplot_string(std::string(text.substr(0, most_bytes)) + "...");
+  return gnuplot_string(shortened(text, most_bytes));
 }
 
 std::string tick_list(const std::vector<Tick>& ticks) {
@@ -30,7 +37,8 @@ std::string tick_list(const std::vector<Tick>& ticks) {
   entries.reserve(ticks.size());
   // In a tick's label, % begins a format.
   for (const Tick& tick : ticks)
-    entries.push_back(label(replace_all(tick.label, "%", "%%"), 24) + " " + number(tick.position));
+    entries.push_back(gnuplot_string(replace_all(shortened(tick.label, 24), "%", "%%")) + " " +
+                      number(tick.position));
   return "(" + join(entries, ", ") + ")";
 }
 

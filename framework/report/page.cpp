@@ -9,6 +9,7 @@
 #include "analysis/findings.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/distinction.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/gnuplot.hpp"
 #include "report/html.hpp"
@@ -36,7 +37,7 @@ constexpr std::array<Heading, 5> rank_headings = {{{"large", "Slowdown over 10%"
                                                    {"measurable", "Measurable"},
                                                    {"negligible", "Negligible"},
                                                    {"unclear", "Unclear: needs more runs"},
-                                                   {"plain", "No slowdown to report"}}};
+                                                   {"plain", "Times only"}}};
 
 std::string entry(std::string_view term, const std::string& html) {
   return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", term, html);
@@ -62,14 +63,23 @@ std::vector<std::string> gaps_of(const ExperimentSummary& summary) {
 
 std::string headline_of(const Finding& finding) {
   if (finding.row == nullptr) {
-    const auto measured =
-        std::ranges::count_if(finding.summary->rows, [](const PointSummary& row) { return row.ns.known(); });
-    return measured == 0 ? "nothing was measured"
-                         : counted(static_cast<std::size_t>(measured), "time") + " without a baseline";
+    std::vector<double> times_ns;
+    for (const PointSummary& row : finding.summary->rows) {
+      if (row.ns.known()) times_ns.push_back(row.ns.value);
+    }
+    if (times_ns.empty()) return "nothing was measured";
+    const auto [least, most] = std::ranges::minmax(times_ns);
+    return fmt::format(
+        "{}, {}", counted(times_ns.size(), "time"),
+        least < most ? format_interval({least, least, most}, Unit::ns) : format_cell(least, Unit::ns));
   }
   const PointSummary& row = *finding.row;
+  const bool is_largest = std::ranges::none_of(finding.summary->rows, [&](const PointSummary& other) {
+    return other.slowdown.value > row.slowdown.value;
+  });
   std::string text =
-      fmt::format("up to {} times the baseline ({})", format_cell(row.slowdown.value, Unit::ratio),
+      fmt::format("{}{} times the baseline ({})", is_largest ? "up to " : "",
+                  format_cell(row.slowdown.value, Unit::ratio),
                   row.slowdown.has_interval() ? format_interval(row.slowdown, Unit::ratio) : "no interval");
   if (row.idle_slowdown.value > 1.1)
     text += "; waiting as long gives " + format_cell(row.idle_slowdown.value, Unit::ratio);
@@ -115,26 +125,19 @@ class PageMaker {
   }
 
  private:
-  /// With the machine and variant only where they are needed to tell it from another.
-  [[nodiscard]] std::string name_of(const ExperimentRecord& experiment) const {
-    const auto namesakes = std::ranges::count_if(
-        summaries_, [&](const ExperimentSummary& other) { return other.experiment.name == experiment.name; });
-    return namesakes > 1 ? title_of(experiment) : experiment.name;
-  }
-
   [[nodiscard]] std::string findings() const {
     if (summaries_.empty()) return "";
     std::map<Rank, std::string> items;
     for (const Finding& finding : rank_findings(summaries_)) {
       const ExperimentRecord& experiment = finding.summary->experiment;
-      items[finding.rank] += fmt::format("<li><a href=\"#experiment-{}\">{}</a>: {}{}</li>\n", experiment.id,
-                                         escape_html(name_of(experiment)), escape_html(headline_of(finding)),
-                                         html_element("small", details_of(finding)));
+      items[finding.rank] +=
+          fmt::format("<li><a href=\"#experiment-{}\">{}</a>: {}{}</li>\n", experiment.id,
+                      escape_html(name_among(experiment, summaries_)), escape_html(headline_of(finding)),
+                      html_element("small", details_of(finding)));
     }
     std::string html =
-        "<h2>Findings</h2>\n<p><small>Each experiment is ranked by its worst point. Intervals are 95%, from "
-        "the "
-        "spread between processes.</small></p>\n";
+        "<h2>Findings</h2>\n<p><small>Each experiment is ranked by its worst point that stands out from the "
+        "noise. Intervals are 95%, from the spread between processes.</small></p>\n";
     for (const auto& [rank, list] : items) {
       const Heading& heading = rank_headings.at(static_cast<std::size_t>(rank));
       html += fmt::format("<h3>{}</h3>\n<ul class=\"findings {}\">\n{}</ul>\n", heading.text,

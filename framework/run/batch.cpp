@@ -6,7 +6,6 @@
 
 #include "analysis/precision.hpp"
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "plan/sampling.hpp"
 #include "platform/affinity.hpp"
 #include "platform/timer.hpp"

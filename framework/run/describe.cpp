@@ -26,12 +26,11 @@ utsname system_names() {
   return names;
 }
 
-Cell cell_of(const Parameter& parameter, const Value& value) {
-  if (const auto* whole = std::get_if<std::uint64_t>(&value)) return static_cast<std::int64_t>(*whole);
-  if (const auto* number = std::get_if<double>(&value)) return *number;
-  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
-  if (parameter.type == Parameter::Type::size) return {};  // names a cache of unknown size
-  return std::get<std::string>(value);
+bool is_ignored(const Parameter& parameter, const Stage& stage) {
+  const std::vector<Parameter>& all = stage.type->declaration.parameters;
+  const auto other = std::ranges::find(all, parameter.yields_to, &Parameter::name);
+  return other != all.end() &&
+         stage.values[static_cast<std::size_t>(other - all.begin())] != other->default_value;
 }
 
 /// Calls `visit(column, cell)` for each of a point's parameters. Of a baseline, only what the file sets is
@@ -46,7 +45,8 @@ void visit_parameters(const Experiment& experiment, const Point& point, Visit vi
       const Parameter& parameter = stage.type->declaration.parameters[i];
       if (is_baseline && experiment.file.baseline.find(parameter.name) == nullptr) continue;
       const auto unit = parameter.type == Parameter::Type::size ? Column::Unit::bytes : Column::Unit::none;
-      visit(Column{stage.name + "." + parameter.name, unit}, cell_of(parameter, stage.values[i]));
+      visit(Column{stage.name + "." + parameter.name, unit},
+            is_ignored(parameter, stage) ? Cell() : cell_of(parameter, stage.values[i]));
     }
   }
 }
@@ -92,6 +92,14 @@ void add_counters(const Plan& plan, ExperimentRecord& record) {
 }
 
 }  // namespace
+
+Cell cell_of(const Parameter& parameter, const Value& value) {
+  if (const auto* whole = std::get_if<std::uint64_t>(&value)) return static_cast<std::int64_t>(*whole);
+  if (const auto* number = std::get_if<double>(&value)) return *number;
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (parameter.type == Parameter::Type::size) return {};  // names a cache of unknown size
+  return std::get<std::string>(value);
+}
 
 std::string_view release() { return RIB_VERSION; }
 
@@ -149,7 +157,8 @@ ExperimentRecord describe_experiment(const Plan& plan, const MachineRecord& mach
                           .repeats = static_cast<std::int64_t>(experiment.repeats),
                           .warmup = static_cast<std::int64_t>(experiment.warmup),
                           .seed = static_cast<std::int64_t>(experiment.seed),
-                          .realtime = experiment.realtime};
+                          .realtime = experiment.realtime,
+                          .inputs = plan.input_hashes};
   std::set<std::vector<std::pair<const WorkloadType*, std::string>>> shapes;
   for (std::size_t i = 0; i < experiment.sweep.size(); ++i) {
     const Point point = experiment.sweep.at(i);

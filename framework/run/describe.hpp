@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "plan/plan.hpp"
 #include "platform/topology.hpp"
@@ -17,6 +16,8 @@ std::string_view release();
 std::string timestamp();
 /// 128 random bits in hexadecimal, by which a merge knows a record again.
 std::string new_uid();
+
+Cell cell_of(const Parameter& parameter, const Value& value);
 
 /// Its name is the host's, or $RIB_MACHINE, with a hash of the hardware.
 MachineRecord describe_machine(const Cpu& cpu);

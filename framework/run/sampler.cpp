@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
-#include <filesystem>
 #include <limits>
 
 #include "base/hash.hpp"
 #include "counters/event_set.hpp"
+#include "platform/scheduling.hpp"
 #include "platform/timer.hpp"
 
 namespace rib {
@@ -32,17 +33,13 @@ void require_proper_use(const Instance& instance, const detail::Ledger& ledger, 
   }
 }
 
-std::ptrdiff_t thread_count() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-}
-
 }  // namespace
 
 Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of) : layout_(job.point) {
   for (const Stage& stage : job.point.stages) {
     const std::uint64_t seed = stage.interferes() ? Hash().add(job.seed).add(stage.name).value() : job.seed;
     const auto make = [&] { return std::make_unique<Instance>(stage, seed, host_of(stage), ticks_per_ns); };
-    const std::ptrdiff_t threads = thread_count();
+    const std::vector<pid_t> before = thread_ids();
     if (stage.runs_alongside()) {
       co_runners_.push_back(std::make_unique<CoRunner>(job.co_runner_cpus.at(co_runners_.size()), make));
     } else if (stage.interferes()) {
@@ -50,7 +47,8 @@ Sampler::Sampler(const JobPoint& job, double ticks_per_ns, const HostOf& host_of
     } else {
       (measured_.instance ? baseline_ : measured_).instance = make();
     }
-    has_foreign_threads_ |= stage.interferes() && thread_count() > threads;
+    if (stage.interferes())
+      std::ranges::set_difference(thread_ids(), before, std::back_inserter(foreign_threads_));
   }
   size_up(measured_, Between::trashing, ticks_per_ns, job.point.only_takes_turns());
   if (baseline_.instance) size_up(baseline_, Between::nothing, ticks_per_ns, job.point.only_takes_turns());

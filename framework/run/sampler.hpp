@@ -29,8 +29,8 @@ class Sampler : detail::Interference {
   void count_with(detail::Counters& counters, SampleLayout layout);
 
   [[nodiscard]] std::uint64_t rewarm_count() const { return measured_.rewarm; }
-  /// Whether the process has threads that interfere, so that its CPU time is not the measured workload's.
-  [[nodiscard]] bool has_foreign_threads() const { return has_foreign_threads_; }
+  /// The threads that interferers made, whose CPU time is not the measured workload's.
+  [[nodiscard]] const std::vector<pid_t>& foreign_threads() const { return foreign_threads_; }
 
  private:
   enum class Between { nothing, trashing, spinning };
@@ -54,7 +54,7 @@ class Sampler : detail::Interference {
   Subject baseline_;
   std::vector<std::unique_ptr<Instance>> trashers_;
   std::vector<std::unique_ptr<CoRunner>> co_runners_;
-  bool has_foreign_threads_ = false;
+  std::vector<pid_t> foreign_threads_;
   Between between_ = Between::nothing;
   Ticks interfered_ = 0;  ///< in this call
   Ticks spin_ = 0;        ///< for each interference of the idle control

@@ -12,15 +12,6 @@ std::uint64_t usual_tasks(std::uint64_t units) {
   return std::min({std::max<std::uint64_t>((units + 4) / 5, 2), units, most_tasks});
 }
 
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("-_./").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
-  return fmt::format("'{}'", replace_all(text, "'", R"('\'')"));
-}
-
 std::filesystem::path task_store(const ArrayJob& job, std::uint64_t task) {
   return job.parts / fmt::format("{}.db", task);
 }

@@ -24,7 +24,4 @@ std::uint64_t usual_tasks(std::uint64_t units);
 std::string batch_script(const ArrayJob& job);
 std::filesystem::path task_store(const ArrayJob& job, std::uint64_t task);
 
-/// One word for the shell, whatever it holds.
-std::string shell_word(std::string_view text);
-
 }  // namespace rib

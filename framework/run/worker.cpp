@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include <ctime>
 #include <deque>
 #include <set>
 
@@ -84,10 +83,8 @@ struct Usage {
 /// A workload's own threads share its CPU and count; an interferer's would hide a preemption.
 Usage usage_now(const Sampler& sampler) {
   Usage usage{};
-  timespec cpu{};
-  clock_gettime(sampler.has_foreign_threads() ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID, &cpu);
   getrusage(RUSAGE_THREAD, &usage.counts);
-  usage.cpu_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;
+  usage.cpu_ns = cpu_ns_without(sampler.foreign_threads());
   usage.wall_ns = monotonic_ns();
   return usage;
 }

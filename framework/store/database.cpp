@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include <cstring>
 #include <limits>
 
 #include "base/errors.hpp"

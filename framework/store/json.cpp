@@ -15,8 +15,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord::Cache, name, bytes, ways, line_bytes, shared_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord, cpu_model, core_type, architecture, page_bytes, caches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterRecord, name, quantity, pass, backend)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExperimentRecord, purpose, expect, published, source, overrides, repeats,
-                                   warmup, seed, parameters, figures, plot, counters, realtime)
+// With defaults, so that a definition that was stored without a key still opens.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ExperimentRecord, purpose, expect, published, source,
+                                                overrides, repeats, warmup, seed, parameters, figures, plot,
+                                                counters, realtime, inputs)
 // NOLINTEND
 
 namespace {

@@ -64,6 +64,12 @@ Store Store::open(const fs::path& path) {
   return Store(std::move(database));
 }
 
+void Store::require_none_at(const std::filesystem::path& path) {
+  if (std::filesystem::is_regular_file(path) &&
+      FileDescriptor::open(path, O_RDONLY).read_up_to(6) == "SQLite")
+    throw InputError(path.native() + " is a store, and the output would replace it; name another file");
+}
+
 void Store::require_writable(const fs::path& path) {
   require_writable_file(path);
   if (!fs::exists(path)) return;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -13,6 +14,12 @@ namespace rib {
 
 /// One value in a table; `std::monostate` is unknown.
 using Cell = std::variant<std::monostate, std::int64_t, double, bool, std::string>;
+
+inline std::optional<double> number_in(const Cell& cell) {
+  if (const auto* whole = std::get_if<std::int64_t>(&cell)) return static_cast<double>(*whole);
+  if (const auto* number = std::get_if<double>(&cell)) return *number;
+  return std::nullopt;
+}
 
 struct Column {
   /// How a cell is shown to people. Programs get the plain value.
@@ -66,6 +73,7 @@ struct ExperimentRecord {
   std::map<std::string, std::string> plot;  ///< "x", "series" and "y", where the file gives them
   std::vector<CounterRecord> counters;
   bool realtime = false;
+  std::map<std::string, std::string> inputs;  ///< a hash of the contents of each file that a parameter names
 };
 
 struct PointRecord {

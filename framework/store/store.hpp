@@ -14,8 +14,8 @@ namespace rib {
 
 inline constexpr std::int64_t store_format = 1;
 
-/// Results in one SQLite file. Every write is one transaction, and rows are only ever added, so readers need
-/// no lock between queries.
+/// Results in one SQLite file. Every write is one transaction, and results are only ever added, so readers
+/// need no lock between queries.
 class Store {
  public:
   /// Throws InputError, and leaves the file as it is, unless it is a whole store of a format that we know.
@@ -24,6 +24,9 @@ class Store {
   static Store open_or_create(const std::filesystem::path& path);
   /// Throws what `open_or_create` would, and changes nothing.
   static void require_writable(const std::filesystem::path& path);
+
+  /// Throws InputError if writing other text to `path` would destroy a store.
+  static void require_none_at(const std::filesystem::path& path);
 
   /// Adds an experiment with its points, unless that variant is already there, and returns its id.
   std::int64_t add_experiment(const ExperimentRecord& experiment, std::size_t points,

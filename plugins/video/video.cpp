@@ -89,7 +89,9 @@ class Video : public Workload {
     if (role_ == Role::interfering) {
       // On this thread alone: a decoder that ran ahead would run during the other workload's timed part.
       meter.interfere();
+      meter.start();
       one_frame(chains_[both]);
+      meter.stop();
       return;
     }
     // In a fixed order, a drift of the machine's speed would always favour the same phase.

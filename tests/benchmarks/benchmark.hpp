@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/process.hpp"
+#include "base/quantile.hpp"
 
 namespace rib::test {
 
@@ -18,12 +19,6 @@ inline std::string output_of(const std::vector<std::string>& command,
   const ProcessResult result = run_process(command, {}, folder);
   if (result.status != 0) throw std::runtime_error(command.front() + " failed: " + result.err);
   return result.out;
-}
-
-/// The median of an odd number of values.
-inline double middle(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values.at(values.size() / 2);
 }
 
 /// Runs both, each first in every second round, so that neither gains by its place.

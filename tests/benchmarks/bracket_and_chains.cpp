@@ -82,7 +82,7 @@ bool lanes() {
   Instance one("data-chain", {{"accessed", 64 * MiB}, {"lanes", 1UL}});
   std::vector<double> ratios;
   while (ratios.size() < 7) ratios.push_back(ticks_of(one) / ticks_of(many));
-  return at_least("one dependent chain over 16 lanes, 64 MiB", middle(ratios), 7);
+  return at_least("one dependent chain over 16 lanes, 64 MiB", median(ratios), 7);
 }
 
 bool chase() {
@@ -110,9 +110,9 @@ bool chase() {
     once_ratios.push_back(ticks_of(once) * rounds / by_hand);
   }
   return all_met({at_most("distance of pointer-chase at 16 KiB from a hand-written one, 100 rounds",
-                          std::abs(middle(many_ratios) - 1), 0.1),
+                          std::abs(median(many_ratios) - 1), 0.1),
                   at_most("the same with one round, which the floor weighs on",
-                          std::abs(middle(once_ratios) - 1), 0.1)});
+                          std::abs(median(once_ratios) - 1), 0.1)});
 }
 
 }  // namespace

@@ -52,10 +52,10 @@ bool agrees(std::uint64_t block_bytes, bool direct) {
   Throughputs fio;
   take_turns(
       9, [&] { sample_ours(files, ours); }, [&] { sample_fio(block_bytes, direct, fio); });
-  const double ratio = middle(ours.read_mib_per_s) / middle(fio.read_mib_per_s);
+  const double ratio = median(ours.read_mib_per_s) / median(fio.read_mib_per_s);
   fmt::print("{} KiB, {}: read {:.0f} MiB/s, fio {:.0f} (ratio {:.2f}); write {:.0f} MiB/s, fio {:.0f}\n",
-             block_bytes / KiB, direct ? "direct" : "buffered", middle(ours.read_mib_per_s),
-             middle(fio.read_mib_per_s), ratio, middle(ours.write_mib_per_s), middle(fio.write_mib_per_s));
+             block_bytes / KiB, direct ? "direct" : "buffered", median(ours.read_mib_per_s),
+             median(fio.read_mib_per_s), ratio, median(ours.write_mib_per_s), median(fio.write_mib_per_s));
   return std::abs(ratio - 1) <= 0.15;
 }
 

@@ -56,9 +56,9 @@ bool keeps_up(const fs::path& input, const TemporaryFolder& folder, unsigned max
       [&] { theirs.push_back(seconds(ncompress, input, folder / "theirs.Z", maxbits)); });
   const std::uintmax_t our_bytes = fs::file_size(folder / "ours.Z");
   const std::uintmax_t their_bytes = fs::file_size(folder / "theirs.Z");
-  fmt::print("{} bits: {:.2f} s and {} B; ncompress {:.2f} s and {} B\n", maxbits, middle(ours), our_bytes,
-             middle(theirs), their_bytes);
-  return middle(ours) <= middle(theirs) && our_bytes * 100 <= their_bytes * 103;
+  fmt::print("{} bits: {:.2f} s and {} B; ncompress {:.2f} s and {} B\n", maxbits, median(ours), our_bytes,
+             median(theirs), their_bytes);
+  return median(ours) <= median(theirs) && our_bytes * 100 <= their_bytes * 103;
 }
 
 bool benchmark(fs::path input) {

@@ -72,7 +72,7 @@ bool benchmark(const std::string& mode, std::size_t runs) {
   if (tally.compared == 0) throw std::runtime_error("this machine declares nothing to compare with");
 
   const double longest = std::ranges::max(tally.seconds);
-  fmt::print("Time: median {:.2f} s, longest {:.2f} s\n", middle(tally.seconds), longest);
+  fmt::print("Time: median {:.2f} s, longest {:.2f} s\n", median(tally.seconds), longest);
   fmt::print("Wholly exact: {} of {} runs\n", tally.exact_runs, runs);
   fmt::print("Of {} declared values: {} undetermined, {} wrong\n", tally.compared, tally.undetermined,
              tally.wrong);
@@ -81,7 +81,7 @@ bool benchmark(const std::string& mode, std::size_t runs) {
                std::ranges::max(cycles), 100 * tally.spread(quantity));
   }
   if (tally.wrong > 0 || longest > 20) return false;
-  return stressed || (middle(tally.seconds) <= 5 && 10 * tally.exact_runs >= 9 * runs &&
+  return stressed || (median(tally.seconds) <= 5 && 10 * tally.exact_runs >= 9 * runs &&
                       tally.spread("l1d_latency") <= 0.05 && tally.spread("l2_latency") <= 0.05);
 }
 

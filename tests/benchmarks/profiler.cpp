@@ -30,8 +30,8 @@ bool lock_is_cheap() {
       });
   fmt::print(
       "A free lock and unlock: {:.1f} ns alone, {:.1f} ns with three timer readings, {:.1f} ns profiled\n",
-      std::stod(output_of({subject(), "lock"})), middle(theirs), middle(ours));
-  return at_most("profiled over minimal", middle(ours) / middle(theirs), 1.3);
+      std::stod(output_of({subject(), "lock"})), median(theirs), median(ours));
+  return at_most("profiled over minimal", median(ours) / median(theirs), 1.3);
 }
 
 bool idle_region_is_cheap() {

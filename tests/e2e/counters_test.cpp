@@ -50,6 +50,14 @@ TEST_CASE("1,000 fresh pages count 1,000 faults through both back ends, without 
   }
 }
 
+TEST_CASE("--counters adds to the file's own") {
+  if (!may_count()) return;
+  const Session session;
+  session.write("f.toml", "counters = ['page-faults']\n" + faults);
+  const CsvRow row = session.rows({"run", "f.toml", "-o", "s.db", "--counters", "major-faults"}).at(0);
+  CHECK(row.at("page-faults") + " " + row.at("major-faults") == "1000 0");
+}
+
 TEST_CASE("counts have baselines, passes, pictures and a variant of their own, and survive a merge") {
   if (!may_count()) return;
   const Session session;

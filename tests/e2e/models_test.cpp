@@ -71,6 +71,8 @@ TEST_CASE("rib model gives a model for each other parameter, with the summary's 
 
   CHECK(session.rib({"model", "s.db", "--degree", "measure.stride"}).status == 2);
   CHECK(session.rib({"model", "s.db", "-o", "./s.db"}).status == 2);
+  std::filesystem::copy_file(session.path("s.db"), session.path("other.db"));
+  CHECK_THAT(session.rib({"model", "s.db", "-o", "other.db"}).err, Says("is a store"));
 }
 
 TEST_CASE("rib predict flags a pair that runs the same code") {
@@ -167,8 +169,13 @@ TEST_CASE("rib solve reads a network as typed, and says when it has no answer") 
   CHECK_THAT(result.err, Says("did not converge"));
   CHECK(parse_csv(result.out).at(0).at("throughput_per_s").empty());
 
+  session.write("odd.json", R"([{"degree": 1, "ns": 1000, "ns_low": 5000}])");
   for (const auto& [text, message] : std::map<std::string, std::string>{
            {"customers = 0\n" + station, "c.toml:1: customers"},
+           {"customers = {from = 1, to = 99999, step = 1}\n" + station, "add up to over"},
+           {"customers = 1\nthink = '0 bananas'\n" + station, "c.toml:2: think"},
+           {"customers = 1\n[[station]]\nmodel = 'odd.json'\ndegree_per_customer = 1\n",
+            "outside its own interval"},
            {"customers = 1\n", "[[station]]"},
            {"customers = 1\n[[station]]\nservice = 5\n", "c.toml:3: service"},
            {"customers = 1\n[[station]]\nservise = '1ms'\n", "did you mean 'service'"},

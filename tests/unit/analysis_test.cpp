@@ -221,6 +221,16 @@ TEST_CASE("a comparison takes the latest variant, and shows points that one side
   CHECK_THAT(comparison.notes.at(0), Says("variant c of the new store is left out"));
 }
 
+TEST_CASE("a speed-up does not hide a point that may be much slower, and times alone give no slowdown") {
+  const auto row = [](double first, double second, std::int64_t size) {
+    return row_of({run_of(1000, first), run_of(1000, second), run_of(1000, first)}, size);
+  };
+  std::vector summaries = {experiment_of({row(0.8, 0.801, 1), row(1, 9, 2)})};
+  CHECK(rank_findings(summaries).at(0).row == &summaries[0].rows[1]);
+  summaries[0].experiment.plot["y"] = "ns";
+  CHECK(rank_findings(summaries).at(0).rank == Finding::Rank::no_slowdown);
+}
+
 TEST_CASE("findings are ranked, and noise is neither a finding nor negligible") {
   Simulation simulation;
   const auto experiment = [&](double slowdown, double deviation) {

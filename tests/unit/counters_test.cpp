@@ -26,6 +26,7 @@ TEST_CASE("an event is found however it is typed, in the scope that its suffix g
     CHECK(event.scope == Scope::user);
   }
   CHECK(find_event("cycles:k").scope == Scope::kernel);
+  CHECK(find_event("page-faults:u:k").scope == Scope::both);
   CHECK(find_event("cycles:uk").scope == Scope::both);
   CHECK(find_event("dtlb-store-misses").parts == std::vector<Encoding>{{PERF_TYPE_HW_CACHE, 0x10103}});
   CHECK(find_event("r01A4").parts == std::vector<Encoding>{{PERF_TYPE_RAW, 0x1a4}});

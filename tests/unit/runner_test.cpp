@@ -83,8 +83,9 @@ TEST_CASE("a workload and its [baseline] take turns to go first") {
 
 TEST_CASE(
     "an interferer's threads are told from the measured workload, so that they can be seen to disturb") {
-  CHECK(!Repeats("[[interfere]]\nworkload = 'busy-threads'\nthreads = 0").sampler.has_foreign_threads());
-  CHECK(Repeats("[[interfere]]\nworkload = 'busy-threads'\nthreads = 1").sampler.has_foreign_threads());
+  CHECK(Repeats("[[interfere]]\nworkload = 'busy-threads'\nthreads = 0").sampler.foreign_threads().empty());
+  CHECK(Repeats("[[interfere]]\nworkload = 'busy-threads'\nthreads = 2").sampler.foreign_threads().size() ==
+        2);
 }
 
 TEST_CASE("alone, a workload is simply sampled") { CHECK(Repeats("").take(0) == "m"); }

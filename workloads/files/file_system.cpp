@@ -45,8 +45,7 @@ void require_cold_reads(const std::filesystem::path& folder) {
   if (type != "tmpfs" && type != "ramfs" && type != "devtmpfs" && type != "zfs") return;
   throw InputError(
       fmt::format("'{}' is on {}, which keeps files in memory, so no read would be cold; give --scratch a "
-                  "folder on another "
-                  "file system",
+                  "folder on another file system",
                   folder.native(), type));
 }
 

@@ -45,6 +45,9 @@ Job::Job(const Setup& setup)
       interferes_by_writing(setup.text("access") == "write") {
   if (setup.text("read_order") == "random") reading.random_seed = setup.seed();
   if (setup.bytes("buffer") > 0) options.call_bytes = std::min(options.call_bytes, setup.bytes("buffer"));
+  for (const Schedule& pass : {writing, reading}) {
+    if (pass.interleaved && pass.block_bytes == pass.file_bytes) setup.warn("one-block");
+  }
 }
 
 void Job::require_alignment(std::uint64_t bytes) const {

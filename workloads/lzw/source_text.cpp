@@ -1,6 +1,5 @@
 #include "workloads/lzw/source_text.hpp"
 
-#include <algorithm>
 #include <array>
 #include <random>
 #include <string>

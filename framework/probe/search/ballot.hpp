@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <map>
-#include <optional>
 
 #include "probe/search/observer.hpp"
 

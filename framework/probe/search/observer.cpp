@@ -21,14 +21,6 @@ std::size_t steps_for_sample(const Walk& walk, Trial& trial) {
 
 }  // namespace
 
-double quantile(std::vector<double> values, double share) {
-  std::ranges::sort(values);
-  const double position = share * static_cast<double>(values.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  return std::lerp(values.at(below), values[std::min(below + 1, values.size() - 1)],
-                   position - static_cast<double>(below));
-}
-
 Observer::Observer(Machine& machine, double budget_ns, std::uint64_t seed)
     : machine_(machine), start_ns_(machine.now_ns()), budget_ns_(budget_ns), random_(seed) {
   // Lets the clock rise from idle, and shows the pace to expect.

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/quantile.hpp"
 #include "probe/result.hpp"
 #include "probe/search/machine.hpp"
 
@@ -28,10 +29,6 @@ class OutOfTime : public std::exception {};
 /// The core has run faster than ever before, so another thread was there in the windows that seemed quiet.
 /// Whatever was concluded from them has to be found again.
 class FalseCalm : public std::exception {};
-
-/// The value that this share of `values` lies below, interpolated.
-double quantile(std::vector<double> values, double share);
-inline double median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
 /// Takes samples in quiet windows: short spans before and after which the core ran at one frequency and
 /// showed no sign of another thread. Such a thread holds ways and TLB entries, and every step comes early.

@@ -28,6 +28,7 @@ struct Parameter {
   std::uint64_t least = 0;
   std::uint64_t most = std::numeric_limits<std::int64_t>::max();
   std::string follows = {};
+  std::string yields_to = {};
 
   /// A size or count outside these bounds is an error in the experiment file.
   [[nodiscard]] Parameter at_least(std::uint64_t bound) && {
@@ -41,6 +42,11 @@ struct Parameter {
   /// When this parameter is left out and `other` is given, it takes the value of `other`.
   [[nodiscard]] Parameter defaults_to(std::string other) && {
     follows = std::move(other);
+    return std::move(*this);
+  }
+  /// This parameter has no effect once `other` is set, so results then leave its column empty.
+  [[nodiscard]] Parameter ignored_with(std::string other) && {
+    yields_to = std::move(other);
     return std::move(*this);
   }
 };
