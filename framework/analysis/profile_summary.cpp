@@ -74,7 +74,7 @@ void split_cpu_time(ProfileFigures& sums, double tick_ns) {
   const double error_ns = scatter_ns + figure_in(sums, "sampling_bias_ns");
   sums.erase("sampled_user_ns");
   sums.erase("sampling_bias_ns");
-  if (!(cpu_ns >= fewest_ticks * tick_ns && error_ns <= cpu_ns / 2)) return;
+  if (std::isnan(error_ns) || cpu_ns < fewest_ticks * tick_ns || error_ns > cpu_ns / 2) return;
   sums["user_ns"] = std::min(sampled_ns, cpu_ns);
   sums["kernel_ns"] = cpu_ns - sums["user_ns"];
   sums["split_error_ns"] = error_ns;

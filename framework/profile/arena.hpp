@@ -179,6 +179,7 @@ struct Arena {
   std::atomic<std::uint64_t> used_sample_words;
   std::atomic<std::uint64_t> lost_events;  ///< for want of a slot or a tally
   std::atomic<int> counter_error;          ///< the errno of a counter that would not open
+  bool unmapped;                           ///< some process had no room for the arena
   std::atomic<double> checked_cpu_ns;
   std::atomic<double> sampled_cpu_ns;  ///< how much of that the kernel's ticks account for
   std::array<std::atomic<std::uint32_t>, origins> names_by_origin;

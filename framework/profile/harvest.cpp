@@ -199,6 +199,8 @@ std::vector<std::string> warnings_of(Arena& arena) {
     }
   }
   warnings.erase("");
+  if (arena.unmapped)
+    warnings.insert("a process was not seen: it could not reserve 1 GiB of addresses. Raise its `ulimit -v`");
   if (arena.processes == 0) warnings.insert("the program never loaded RIB's library, so nothing was seen");
   if (const std::size_t running = running_threads(arena); running > 0) {
     warnings.insert(

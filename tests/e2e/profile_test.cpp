@@ -241,6 +241,8 @@ TEST_CASE("what cannot be profiled is refused before it runs, with the reason", 
   const ProcessResult child = session.profile({"env", static_program()});
   CHECK(child.out == "ran\n");
   CHECK_THAT(child.err, Says("it is statically linked"));
+  CHECK_THAT(session.profile({"sh", "-c", "ulimit -v 300000; exec true"}).err,
+             Says("a process was not seen"));
 }
 
 TEST_CASE("regions need only the header, whatever the flags", "[profile]") {

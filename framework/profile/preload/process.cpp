@@ -47,6 +47,8 @@ Arena* map_arena(const char* value) {
   const long descriptor = syscall(SYS_openat, AT_FDCWD, colon + 1, O_RDWR | O_CLOEXEC);
   if (descriptor < 0) return nullptr;
   auto* const arena = static_cast<Arena*>(map(sizeof(Arena), MAP_SHARED, descriptor));
+  const bool yes = true;
+  if (arena == nullptr) syscall(SYS_pwrite64, descriptor, &yes, sizeof yes, offsetof(Arena, unmapped));
   syscall(SYS_close, descriptor);
   if (arena == nullptr || arena->settings.token == token) return arena;
   syscall(SYS_munmap, arena, sizeof(Arena));
