@@ -38,6 +38,10 @@ add_test(NAME e2e COMMAND rib_e2e_tests "~[faults]~[hang]")
 add_test(NAME hang COMMAND rib_e2e_tests "[hang]")
 add_test(NAME faults COMMAND rib_e2e_tests "[faults]")
 
+# rib compiles it in a test. Built here too, it gets the project's warnings and analysis.
+add_library(rib_released_plugin OBJECT releases/format-1/plugin.cpp)
+target_link_libraries(rib_released_plugin PRIVATE rib_sdk)
+
 # Compiled with the tests, so that it stays whole; fuzz/run.sh links and runs it.
 add_library(rib_fuzz_target OBJECT fuzz/parsers.cpp)
 target_link_libraries(rib_fuzz_target PUBLIC rib_plan)

@@ -1,0 +1,48 @@
+// What users wrote and stored with each store format, kept under tests/releases as it was.
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/program.hpp"
+
+namespace rib::test {
+namespace {
+
+/// Later releases may add columns. Decimals may differ in their last digits between processors.
+void check_holds(const std::vector<CsvRow>& now, const std::filesystem::path& kept) {
+  const std::vector<CsvRow> then = parse_csv(read_file(kept));
+  REQUIRE(now.size() == then.size());
+  for (std::size_t i = 0; i < then.size(); ++i) {
+    for (const auto& [column, cell] : then[i]) {
+      CAPTURE(kept, i, column);
+      const std::string& found = now[i].at(column);
+      if (found != cell) CHECK(std::stod(found) == Approx(std::stod(cell)));
+    }
+  }
+}
+
+TEST_CASE("the store, experiment file and plug-in of every format still open and run") {
+  const std::string format = GENERATE(as<std::string>(), "format-1");
+  const Session session;
+  std::filesystem::copy(source_folder() / "tests/releases" / format, session.path());
+  check_holds(session.rows({"export", "store.sqlite"}), session.path("export.csv"));
+  check_holds(session.rows({"summary", "store.sqlite"}), session.path("summary.csv"));
+  REQUIRE(session.rib({"report", "store.sqlite", "-o", "page.html"}).status == 0);
+  CHECK_THAT(read_file(session.path("page.html")), Says("Kept") && Says("l1d_size") && Says("sqlite3"));
+  REQUIRE(session.rib({"merge", "store.sqlite", "-o", "merged.db"}).status == 0);
+  check_holds(session.rows({"export", "merged.db"}), session.path("export.csv"));
+
+  const std::size_t before = session.rows({"export", "store.sqlite"}).size();
+  const ProcessResult result =
+      session.rib({"run", "experiment.toml", "-o", "store.sqlite", "--format", "csv"});
+  INFO(result.err);
+  std::vector<std::string> outcomes;
+  for (const CsvRow& row : parse_csv(result.out)) {
+    if (row.at("phase") == "sum") outcomes.push_back(row.at("status") + row.at("scaled"));
+  }
+  CHECK(join(outcomes, " ") == "ok384 skipped failed ok768 skipped failed");
+  CHECK(session.rows({"export", "store.sqlite"}).size() > before);
+}
+
+}  // namespace
+}  // namespace rib::test
