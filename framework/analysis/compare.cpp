@@ -25,7 +25,7 @@ struct Side {
     for (std::size_t i = 0; i < times.size(); ++i) adjusted[i] = times[i] + sensitivity * speeds[i];
     // Runs of one store share the neighbours of their minute, whose effect the speed shows only in part. Some
     // of the variance is taken to be common to them all, which more runs cannot average out.
-    constexpr double common_share = 0.1;
+    constexpr double common_share = 0.05;
     Spread spread = spread_of(adjusted);
     spread.independent = std::min(spread.independent, spread.count / (1 + common_share * (spread.count - 1)));
     return spread;
@@ -39,7 +39,7 @@ struct Side {
 
 /// How much the time may depend on the core's speed: 0 for a workload that waits for memory or a disk, 1 for
 /// one that only computes. The runs within each store narrow this down if their speed varied.
-std::pair<double, double> plausible_sensitivities(const Side& before, const Side& after) {
+Estimate sensitivity_of(const Side& before, const Side& after) {
   double speed_squares = 0;
   double time_squares = 0;
   double products = 0;
@@ -58,10 +58,11 @@ std::pair<double, double> plausible_sensitivities(const Side& before, const Side
   const double slope = products / speed_squares;
   const double reach = student_factor(freedom) *
                        std::sqrt(std::max(time_squares - slope * products, 0.0) / freedom / speed_squares);
-  if (!std::isfinite(reach)) return {0, 1};
+  if (!std::isfinite(reach)) return {0.5, 0, 1};
   const double steepest =
       std::min(time_squares / std::abs(products), std::sqrt(time_squares / speed_squares) + reach);
-  return {std::clamp(slope - reach, 0.0, 1.0), std::clamp(std::fmax(slope + reach, steepest), 0.0, 1.0)};
+  return {std::clamp(slope, 0.0, 1.0), std::clamp(slope - reach, 0.0, 1.0),
+          std::clamp(std::fmax(slope + reach, steepest), 0.0, 1.0)};
 }
 
 /// Welch's interval for the difference of the means.
@@ -182,17 +183,18 @@ Difference compare_runs(std::span<const RunResult> old_runs, std::span<const Run
                     std::exp(spread_of(after.speeds).mean - spread_of(before.speeds).mean)};
   if (old_runs.size() < 2 || new_runs.size() < 2) return result;
 
-  double low = change;
-  double high = change;
-  const auto [least, most] = plausible_sensitivities(before, after);
-  for (const double sensitivity : {least, most}) {
-    const auto [from, to] =
-        difference_between(before.at_equal_speed(sensitivity), after.at_equal_speed(sensitivity),
-                           std::hypot(before.resolution, after.resolution), confidence);
-    if (!std::isfinite(from)) return result;
-    low = std::min(low, from);
-    high = std::max(high, to);
-  }
+  // The scatter is judged at the fitted sensitivity. An error in that matters only as far as the two stores'
+  // speeds differ, so it shifts the ends by that much.
+  const Estimate sensitivity = sensitivity_of(before, after);
+  const auto [from, to] =
+      difference_between(before.at_equal_speed(sensitivity.value), after.at_equal_speed(sensitivity.value),
+                         std::hypot(before.resolution, after.resolution), confidence);
+  if (!std::isfinite(from)) return result;
+  const double speed_change = std::log(result.speed_ratio);
+  const auto [down, up] = std::minmax({(sensitivity.low - sensitivity.value) * speed_change,
+                                       (sensitivity.high - sensitivity.value) * speed_change});
+  const double low = std::min(change, from + down);
+  const double high = std::max(change, to + up);
   // The clock matters even to code that a busy sibling does not slow.
   const double clock_change = std::log(spread_of(after.clocks).mean / spread_of(before.clocks).mean);
   result.ratio.low = std::exp(low + std::fmin(clock_change, 0));

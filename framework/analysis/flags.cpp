@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <map>
 #include <utility>
 
 #include "base/text.hpp"
@@ -25,6 +26,9 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> expla
      "Just waiting as long as the interference takes causes over half of the slowdown, so something else on "
      "the machine cools the caches. Compare with the idle control, or use a faster trasher (more lanes)."},
     {flag::failed_before, "An earlier attempt failed. The store's measurement table has the reason."},
+    {flag::cold_baseline,
+     "The baseline is over twice what the same workload shows in other rows, so the interference or other "
+     "load outlasted the re-warming, and the slowdown is too low. Divide the time by the lowest baseline."},
     {flag::counter_overhead,
      "Reading the counters makes up over 5% of a count; the _bracket columns say how much. Do more work in a "
      "sample, or allow user-space reads (see rib doctor)."},
@@ -90,6 +94,27 @@ std::vector<std::string> flags_of(const PointSummary& row) {
     for (const std::string& name : split(run.flags, ' ')) add(true, name);
   }
   return flags;
+}
+
+void flag_cold_baselines(ExperimentSummary& summary) {
+  const auto subject_of = [&](const PointSummary& row) {
+    std::vector<Cell> subject = {row.phase};
+    for (std::size_t c = 0; c < row.parameters.size(); ++c) {
+      if (!summary.experiment.parameters[c].name.starts_with("interfere"))
+        subject.push_back(row.parameters[c]);
+    }
+    return subject;
+  };
+  std::map<std::vector<Cell>, double> lowest_ns;
+  for (const PointSummary& row : summary.rows) {
+    double& lowest = lowest_ns.try_emplace(subject_of(row), unknown).first->second;
+    if (!row.runs.empty() && !is_near_floor(row)) lowest = std::fmin(lowest, row.baseline_ns.value);
+  }
+  // A busy sibling thread alone can nearly double a time.
+  for (PointSummary& row : summary.rows) {
+    if (row.baseline_ns.value > 2 * lowest_ns.at(subject_of(row)))
+      row.flags.emplace_back(flag::cold_baseline);
+  }
 }
 
 std::string_view explain_flag(std::string_view name) {

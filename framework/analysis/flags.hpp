@@ -16,6 +16,7 @@ inline constexpr std::string_view page_faults = "page-faults";
 inline constexpr std::string_view speed_varied = "speed-varied";
 inline constexpr std::string_view waiting = "waiting";
 inline constexpr std::string_view failed_before = "failed-before";
+inline constexpr std::string_view cold_baseline = "cold-baseline";
 inline constexpr std::string_view counter_overhead = "counter-overhead";
 inline constexpr std::string_view counters_disturb = "counters-disturb";
 }  // namespace flag
@@ -25,5 +26,8 @@ std::vector<std::string> flags_of(const PointSummary& row);
 
 /// What a flag means, and what to do about it.
 std::string_view explain_flag(std::string_view name);
+
+/// Flags the rows whose baseline is far above that of the same workload under other interference.
+void flag_cold_baselines(ExperimentSummary& summary);
 
 }  // namespace rib

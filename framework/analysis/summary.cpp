@@ -83,6 +83,7 @@ ExperimentSummary summarise(const Store& store, const ExperimentRecord& experime
       set_status(row, point, measurements);
     }
   }
+  flag_cold_baselines(summary);
   return summary;
 }
 

@@ -63,15 +63,18 @@ std::vector<std::string> gaps_of(const ExperimentSummary& summary) {
 
 std::string headline_of(const Finding& finding) {
   if (finding.row == nullptr) {
+    const bool per_operation = finding.summary->has_operations();
     std::vector<double> times_ns;
     for (const PointSummary& row : finding.summary->rows) {
-      if (row.ns.known()) times_ns.push_back(row.ns.value);
+      const Estimate& time = per_operation ? row.ns_per_op : row.ns;
+      if (time.known()) times_ns.push_back(time.value);
     }
     if (times_ns.empty()) return "nothing was measured";
     const auto [least, most] = std::ranges::minmax(times_ns);
     return fmt::format(
-        "{}, {}", counted(times_ns.size(), "time"),
-        least < most ? format_interval({least, least, most}, Unit::ns) : format_cell(least, Unit::ns));
+        "{} for one {}, in {}",
+        least < most ? format_interval({least, least, most}, Unit::ns) : format_cell(least, Unit::ns),
+        per_operation ? "operation" : "sample", counted(times_ns.size(), "row"));
   }
   const PointSummary& row = *finding.row;
   const bool is_largest = std::ranges::none_of(finding.summary->rows, [&](const PointSummary& other) {

@@ -13,6 +13,7 @@ for seed in '1.5 MiB' '4*L2' 'L3/2' '1h30m' '2%' '1e3' 'measure.size=[0, {from="
   'measure.number={from=-1,to=2,step=0.5}' $'measure.count=1,2\nmeasure.range={same_as=size}' 'runs=3' \
   $'interfere1.workload=w\ninterfere.placement=sibling\ninterfere1.size={same_as="measure.size"}' \
   $'baseline.flag=yes\nplot.x=measure.choice\nmeasure.choice=[one,two]'; do
-  printf %s "$seed" >"corpus/seed-$((++number))"
+  number=$((number + 1))
+  printf %s "$seed" >"corpus/seed-$number"
 done
 tests/rib_fuzzer -max_total_time="${1:-180}" -max_len=200 -timeout=20 corpus

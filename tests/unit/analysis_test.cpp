@@ -221,6 +221,24 @@ TEST_CASE("a comparison takes the latest variant, and shows points that one side
   CHECK_THAT(comparison.notes.at(0), Says("variant c of the new store is left out"));
 }
 
+TEST_CASE("a baseline far above the same workload's elsewhere is flagged") {
+  const auto row = [](double ns, std::int64_t amount) {
+    return row_of({run_of(ns, 1), run_of(ns, 1)}, amount);
+  };
+  const auto flagged = [&](const std::string& parameter) {
+    ExperimentSummary summary = experiment_of({row(1000, 1), row(1900, 2), row(3000, 3)});
+    summary.experiment.parameters.at(0).name = parameter;
+    flag_cold_baselines(summary);
+    std::vector<bool> result;
+    result.reserve(summary.rows.size());
+    for (const PointSummary& one : summary.rows)
+      result.push_back(std::ranges::count(one.flags, flag::cold_baseline) > 0);
+    return result;
+  };
+  CHECK(flagged("interfere1.accessed") == std::vector{false, false, true});
+  CHECK(flagged("measure.size") == std::vector{false, false, false});
+}
+
 TEST_CASE("a speed-up does not hide a point that may be much slower, and times alone give no slowdown") {
   const auto row = [](double first, double second, std::int64_t size) {
     return row_of({run_of(1000, first), run_of(1000, second), run_of(1000, first)}, size);
