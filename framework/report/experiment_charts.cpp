@@ -204,6 +204,7 @@ std::vector<Chart> experiment_charts(const ExperimentSummary& summary) {
   std::vector<Chart> charts = main.make();
   const bool has_operations = summary.has_operations();
   std::vector<std::string> figures;
+  figures.reserve(summary.experiment.figures.size());
   for (const CounterRecord& counter : summary.experiment.counters) figures.push_back(counter.name);
   for (const std::string& figure : count_figures(summary.experiment)) {
     if (!figure.ends_with("_baseline") && (has_operations || !figure.ends_with("_per_op")))
