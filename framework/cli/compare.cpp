@@ -84,10 +84,12 @@ int run_compare(const Arguments& arguments) {
   const Format format = arguments.format();
   const auto allowed = arguments.parsed("fail-above", parse_percentage);
   const std::vector<std::string>& paths = arguments.operands();
-  const std::vector<ExperimentSummary> before = summarise(Store::open(paths[0]));
-  const std::vector<ExperimentSummary> after = summarise(Store::open(paths[1]));
-  const std::vector<ProfileSummary> old_profiles = summarise_profiles(ProfileStore::open(paths[0]).runs());
-  const std::vector<ProfileSummary> new_profiles = summarise_profiles(ProfileStore::open(paths[1]).runs());
+  const Store old_store = Store::open(paths[0]);
+  const Store new_store = Store::open(paths[1]);
+  const std::vector<ExperimentSummary> before = summarise(old_store);
+  const std::vector<ExperimentSummary> after = summarise(new_store);
+  const std::vector<ProfileSummary> old_profiles = summarise_profiles(ProfileStore(old_store).runs());
+  const std::vector<ProfileSummary> new_profiles = summarise_profiles(ProfileStore(new_store).runs());
   const Comparison comparison = compare(before, after);
   const ProfileComparison profiles = compare_profiles(old_profiles, new_profiles);
   const std::vector<Outcome> outcomes = outcomes_of(comparison, profiles);

@@ -9,8 +9,9 @@ namespace {
 
 int run_export(const Arguments& arguments) {
   const Format format = arguments.format(Format::csv);
-  const ProfileStore profiles = ProfileStore::open(arguments.operands()[0]);
-  export_samples(std::cout, Store::open(arguments.operands()[0]), format, &profiles);
+  const Store store = Store::open(arguments.operands()[0]);
+  const ProfileStore profiles(store);
+  export_samples(std::cout, store, format, &profiles);
   return 0;
 }
 

@@ -39,7 +39,7 @@ int run_plot(const Arguments& arguments) {
   for (const ProbeRecord& probe : latest_probes(store.probes())) {
     std::ranges::move(probe_charts(probe), std::back_inserter(charts));
   }
-  for (const ProfileSummary& profile : summarise_profiles(ProfileStore::open(path).runs())) {
+  for (const ProfileSummary& profile : summarise_profiles(ProfileStore(store).runs())) {
     std::ranges::move(profile_charts(profile), std::back_inserter(charts));
   }
   if (charts.empty()) throw InputError(path.native() + " holds no measured point to draw");

@@ -18,7 +18,7 @@
 #include "profile/program.hpp"
 #include "profile/recorder.hpp"
 #include "run/describe.hpp"
-#include "store/profile_store.hpp"
+#include "store/store.hpp"
 
 namespace rib {
 namespace {
@@ -93,7 +93,7 @@ ProfileRun describe_profile(const Arguments& arguments, const profile::Choices& 
   Hash variant;
   variant.add(run.options).add(access(program.c_str(), R_OK) == 0 ? hash_file(program) : 0);
   for (const std::string& word : run.command) variant.add(word);
-  run.variant = fmt::format("{:010x}", variant.value() >> 24);
+  run.variant = variant.as_variant();
   return run;
 }
 
@@ -161,7 +161,7 @@ int run_profile(const Arguments& arguments) {
   try {
     add_program_figures(ending, ticks_per_ns, run.figures);
     profile::harvest(recorder.arena(), run);
-    ProfileStore::open_or_create(*store).add(run, [&](const RegionSampleVisitor& visit) {
+    Store::open_or_create(*store).add_profile(run, [&](const RegionSampleVisitor& visit) {
       profile::harvest_samples(recorder.arena(), ending.started, visit);
     });
   } catch (const std::exception& error) {

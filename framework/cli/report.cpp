@@ -1,4 +1,3 @@
-
 #include <iostream>
 
 #include "base/files.hpp"
@@ -17,8 +16,7 @@ int run_report(const Arguments& arguments) {
   const fs::path output = arguments.text("output").value_or(fs::path(path).replace_extension(".html"));
   require_writable_file(output);
   Store::require_none_at(output);
-  const Page page =
-      make_page(store, "RIB report: " + path.filename().native(), ProfileStore::open(path).runs());
+  const Page page = make_page(store, "RIB report: " + path.filename().native(), ProfileStore(store).runs());
   write_file(output, page.html);
   if (!page.missing_pictures.empty())
     std::cerr << "rib: warning: the page has no pictures: " << page.missing_pictures << '\n';

@@ -9,6 +9,10 @@
 namespace rib {
 namespace {
 
+void print_summary_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) std::cerr << one_line(note) << '\n';
+}
+
 void print_profile(const ProfileSummary& profile, Format format) {
   constexpr std::size_t rows_of_a_kind = 20;
   for (const Table& table : readable_profile(profile, rows_of_a_kind)) {
@@ -20,14 +24,15 @@ void print_profile(const ProfileSummary& profile, Format format) {
 int run_summary(const Arguments& arguments) {
   const Format format = arguments.format();
   const std::string& path = arguments.operands()[0];
-  const std::vector<ProfileSummary> profiles = summarise_profiles(ProfileStore::open(path).runs());
+  const Store store = Store::open(path);
+  const std::vector<ProfileSummary> profiles = summarise_profiles(ProfileStore(store).runs());
   if (arguments.has("histograms")) {
     if (profiles.empty())
       throw InputError(path + " holds no profile; rib export has an experiment's samples");
     write_table(std::cout, histogram_table(profiles, format), format);
     return 0;
   }
-  const std::vector<ExperimentSummary> summaries = summarise(Store::open(path));
+  const std::vector<ExperimentSummary> summaries = summarise(store);
   if (summaries.empty() && profiles.empty()) std::cerr << "The store holds no experiment.\n";
   if (profiles.empty() || is_for_people(format)) {
     print_summaries(summaries, format);
@@ -36,9 +41,9 @@ int run_summary(const Arguments& arguments) {
     write_table(std::cout,
                 stacked(summaries.empty() ? Table() : summary_table(summaries), profile_table(profiles)),
                 format);
-    for (const std::string& note : flag_notes(summaries)) std::cerr << one_line(note) << '\n';
+    print_summary_notes(flag_notes(summaries));
   }
-  for (const std::string& note : profile_notes(profiles)) std::cerr << one_line(note) << '\n';
+  print_summary_notes(profile_notes(profiles));
   return 0;
 }
 
@@ -53,7 +58,7 @@ void print_summaries(std::span<const ExperimentSummary> summaries, Format format
   } else {
     write_table(std::cout, summary_table(summaries), format);
   }
-  for (const std::string& note : flag_notes(summaries)) std::cerr << one_line(note) << '\n';
+  print_summary_notes(flag_notes(summaries));
 }
 
 Command summary_command() {

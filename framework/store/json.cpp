@@ -1,5 +1,6 @@
 #include "store/json.hpp"
 
+#include <limits>
 #include <nlohmann/json.hpp>
 
 namespace rib {
@@ -15,10 +16,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord::Cache, name, bytes, ways, line_bytes, shared_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord, cpu_model, core_type, architecture, page_bytes, caches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterRecord, name, quantity, pass, backend)
-// With defaults, so that a definition that was stored without a key still opens.
+// With defaults, so that a record that was stored without a key still opens.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ExperimentRecord, purpose, expect, published, source,
                                                 overrides, repeats, warmup, seed, parameters, figures, plot,
                                                 counters, realtime, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProfileEntry, kind, name, group, figures, histogram,
+                                                wait_histogram)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProfileRun, release, kernel, command, options, counters,
+                                                failure, figures, floors, warnings, entries)
 // NOLINTEND
 
 namespace {
@@ -63,6 +68,19 @@ std::vector<Cell> parameters_from_json(const std::string& text, std::span<const 
   cells.reserve(columns.size());
   for (const Column& column : columns) cells.push_back(cell_of(object[column.name]));
   return cells;
+}
+
+std::string profile_to_json(const ProfileRun& run) { return dump(run); }
+
+void profile_from_json(const std::string& text, ProfileRun& run) { Json::parse(text).get_to(run); }
+
+std::string counts_to_json(const std::vector<double>& counts) { return dump(counts); }
+
+std::vector<double> counts_from_json(const std::string& text) {
+  std::vector<double> counts;
+  for (const Json& count : Json::parse(text))
+    counts.push_back(count.is_null() ? std::numeric_limits<double>::quiet_NaN() : count.get<double>());
+  return counts;
 }
 
 std::string quote_json(const std::string& text) { return dump(text); }

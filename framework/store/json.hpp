@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "store/profile_records.hpp"
 #include "store/records.hpp"
 
 namespace rib {
@@ -18,6 +19,13 @@ void definition_from_json(const std::string& text, ExperimentRecord& experiment)
 
 std::string parameters_to_json(std::span<const Column> columns, std::span<const Cell> cells);
 std::vector<Cell> parameters_from_json(const std::string& text, std::span<const Column> columns);
+
+std::string profile_to_json(const ProfileRun& run);
+void profile_from_json(const std::string& text, ProfileRun& run);
+
+/// NaN is null.
+std::string counts_to_json(const std::vector<double>& counts);
+std::vector<double> counts_from_json(const std::string& text);
 
 /// A JSON string, with its quotes. Bytes that are not UTF-8 are replaced.
 std::string quote_json(const std::string& text);

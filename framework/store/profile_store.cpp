@@ -1,19 +1,12 @@
 #include "store/profile_store.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <limits>
 
 #include "store/json.hpp"
 #include "store/scripts.hpp"
-#include "store/store.hpp"
 
 namespace rib {
-
-// NOLINTBEGIN: the library's macros
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileEntry, kind, name, group, figures, histogram, wait_histogram)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProfileRun, release, kernel, command, options, counters, failure, figures,
-                                   floors, warnings, entries)
-// NOLINTEND
 
 namespace {
 
@@ -25,36 +18,21 @@ bool has_profiles(const Database& database, std::string_view schema) {
 
 }  // namespace
 
-ProfileStore ProfileStore::open(const std::filesystem::path& path) {
-  Store::open(path);
-  return ProfileStore(path);
-}
-
-ProfileStore ProfileStore::open_or_create(const std::filesystem::path& path) {
-  Store::open_or_create(path);
-  return ProfileStore(path);
-}
-
-void ProfileStore::add(const ProfileRun& run,
-                       const std::function<void(const RegionSampleVisitor&)>& samples) {
+void Store::add_profile(const ProfileRun& run,
+                        const std::function<void(const RegionSampleVisitor&)>& samples) {
   const Transaction transaction(database_);
   database_.execute(embedded_text(store_scripts(), "profiles.sql"));
-  Statement(database_, "INSERT OR IGNORE INTO machine (name, description) VALUES (?, ?)")
-      .with(run.machine.name, machine_to_json(run.machine))
-      .next();
-  Statement(database_, "INSERT INTO profile SELECT NULL, ?, id, ?, ?, ?, ? FROM machine WHERE name = ?")
-      .with(run.uid, run.name, run.variant, run.started,
-            nlohmann::json(run).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-            run.machine.name)
+  Statement(database_, "INSERT INTO profile VALUES (NULL, ?, ?, ?, ?, ?, ?)")
+      .with(run.uid, add_machine(run.machine), run.name, run.variant, run.started, profile_to_json(run))
       .next();
   const std::int64_t id = database_.last_row_id();
   Statement insert(database_, "INSERT INTO region_sample VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
   std::int64_t position = 0;
-  // SQLite and JSON both make null of NaN.
+  // SQLite makes null of NaN.
   samples([&](const RegionSample& sample) {
     insert
         .with(id, ++position, sample.name, sample.thread, std::round(sample.start_ns), sample.ns,
-              sample.cpu_ns, nlohmann::json(sample.counts).dump())
+              sample.cpu_ns, counts_to_json(sample.counts))
         .next();
   });
   transaction.commit();
@@ -71,14 +49,13 @@ std::vector<ProfileRun> ProfileStore::runs() const {
     std::string document;
     std::string description;
     query.read(run.id, run.uid, run.name, run.variant, run.started, document, run.machine.name, description);
-    nlohmann::json::parse(document).get_to(run);
+    profile_from_json(document, run);
     machine_from_json(description, run.machine);
   }
   return records;
 }
 
 void ProfileStore::visit_samples(const ProfileRun& run, const RegionSampleVisitor& visit) const {
-  constexpr double not_measured = std::numeric_limits<double>::quiet_NaN();
   Statement query(
       database_,
       "SELECT position, name, thread, start_ns, ns, coalesce(cpu_ns, -1), counts FROM region_sample "
@@ -91,9 +68,8 @@ void ProfileStore::visit_samples(const ProfileRun& run, const RegionSampleVisito
       RegionSample& sample = piece.emplace_back();
       std::string counts;
       query.read(position, sample.name, sample.thread, sample.start_ns, sample.ns, sample.cpu_ns, counts);
-      if (sample.cpu_ns < 0) sample.cpu_ns = not_measured;
-      for (const nlohmann::json& count : nlohmann::json::parse(counts))
-        sample.counts.push_back(count.is_null() ? not_measured : count.get<double>());
+      if (sample.cpu_ns < 0) sample.cpu_ns = std::numeric_limits<double>::quiet_NaN();
+      sample.counts = counts_from_json(counts);
     }
     for (const RegionSample& sample : piece) visit(sample);
   } while (!piece.empty());

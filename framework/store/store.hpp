@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "store/database.hpp"
+#include "store/profile_records.hpp"
 #include "store/records.hpp"
 
 namespace rib {
@@ -35,7 +36,9 @@ class Store {
   void add_unit(std::int64_t experiment, const WorkerRecord& worker,
                 std::span<const NewMeasurement> measurements, const State& remembered);
   void add_probe(const ProbeRecord& probe);
-  /// Adds what `other` has and this store lacks. Returns how many measurements that was.
+  /// `samples` hands each of the run's samples to its argument. ProfileStore reads them back.
+  void add_profile(const ProfileRun& run, const std::function<void(const RegionSampleVisitor&)>& samples);
+  /// Adds what `other` has and this store lacks. Returns how many measurements and profiles that was.
   std::int64_t merge(const std::filesystem::path& other);
 
   [[nodiscard]] std::vector<ExperimentRecord> experiments() const;
@@ -53,6 +56,8 @@ class Store {
   [[nodiscard]] std::vector<ProbeRecord> probes() const;
 
  private:
+  friend class ProfileStore;
+
   explicit Store(Database database) : database_(std::move(database)) {}
 
   std::int64_t add_machine(const MachineRecord& machine);

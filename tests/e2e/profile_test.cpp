@@ -288,6 +288,17 @@ TEST_CASE("sqlite3 and xz give the same output and status under the profiler", "
   CHECK(acquisitions == std::stol(rows["pthread_mutex_lock"]["count"]));
 }
 
+TEST_CASE("a profile that was stored without a key still opens", "[profile]") {
+  const Profiling session;
+  REQUIRE(session.profile({known_program(), "leaf"}).status == 0);
+  CHECK(session
+            .query("p.db",
+                   "UPDATE profile SET document = json_remove(document, '$.warnings', "
+                   "'$.entries[0].wait_histogram')")
+            .empty());
+  CHECK(session.summary()["plain"]["count"] == "1000");
+}
+
 TEST_CASE("profiles and experiments share a store, which merges and compares", "[profile]") {
   const Profiling session;
   const Words experiment = {"run",   "descheduling",      "--runs", "1", "--repeats", "1",
