@@ -1,12 +1,10 @@
-// Comparing the profiles of two stores.
+#include "analysis/profile_compare.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <utility>
-
-#include "analysis/profile_summary.hpp"
 
 namespace rib {
 namespace {

@@ -1,5 +1,5 @@
 rib_library(profile
-  SOURCES elf_file.cpp harvest.cpp launch.cpp lock_names.cpp program.cpp recorder.cpp
+  SOURCES elf_file.cpp harvest.cpp launch.cpp lock_names.cpp program.cpp recorder.cpp warnings.cpp
   USES sdk base platform counters store)
 
 # It enters other people's programs, so it needs only the C library: no C++ runtime and no sanitizer. The

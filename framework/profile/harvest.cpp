@@ -1,31 +1,18 @@
 #include "profile/harvest.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
-#include <set>
 #include <span>
 
-#include "base/text.hpp"
+#include "profile/arena_names.hpp"
 #include "profile/lock_names.hpp"
-#include "profile/program.hpp"
+#include "profile/warnings.hpp"
 
 namespace rib::profile {
 namespace {
 
 double as_double(std::uint64_t number) { return static_cast<double>(number); }
-
-std::size_t name_count(const Arena& arena) {
-  return std::min<std::size_t>(std::size_t{first_given_name} + arena.used_names, most_names);
-}
-
-std::string text_of(const Arena& arena, const Name& name) {
-  const std::string_view all(arena.texts.data(), arena.texts.size());
-  return std::string(all.substr(std::min<std::size_t>(name.text_at, all.size()), name.text_bytes));
-}
 
 std::string region_name(const Arena& arena, NameId id) {
   return id == other_regions ? "(other regions)" : text_of(arena, arena.names[id]);
@@ -171,54 +158,6 @@ ProfileEntry entry_of(const Label& label, const Sum& sum, const Arena& arena, co
     add_floor(run.counters[i] + "_bracket");
   }
   return entry;
-}
-
-std::size_t running_threads(Arena& arena) {
-  std::size_t running = 0;
-  for (SlotOwner& owner :
-       std::span(arena.owners).first(std::min<std::size_t>(arena.used_slots, most_threads))) {
-    const int result = owner.ready ? pthread_mutex_trylock(&owner.mutex) : EINVAL;
-    if (result == EOWNERDEAD) pthread_mutex_consistent(&owner.mutex);
-    if (result == 0 || result == EOWNERDEAD) pthread_mutex_unlock(&owner.mutex);
-    running += result == EBUSY ? 1 : 0;
-  }
-  return running;
-}
-
-std::vector<std::string> warnings_of(Arena& arena) {
-  std::set<std::string> warnings;
-  for (std::size_t id = first_given_name; id < name_count(arena); ++id) {
-    const Name& name = arena.names[id];
-    if (name.origin == Origin::unreachable) {
-      warnings.insert(fmt::format(
-          "nothing can be seen in {}: it was started as another user, or under another root. Run rib as that "
-          "user, or let the program change user itself",
-          text_of(arena, name)));
-    } else if (name.origin == Origin::program) {
-      if (const auto program = find_program(text_of(arena, name))) warnings.insert(why_invisible(*program));
-    }
-  }
-  warnings.erase("");
-  if (arena.unmapped)
-    warnings.insert("a process was not seen: it could not reserve 1 GiB of addresses. Raise its `ulimit -v`");
-  if (arena.processes == 0) warnings.insert("the program never loaded RIB's library, so nothing was seen");
-  if (const std::size_t running = running_threads(arena); running > 0) {
-    warnings.insert(
-        fmt::format("{} outlived the command, and the profile ends here. Keep a server in the foreground",
-                    counted(running, "thread")));
-  }
-  if (arena.lost_events > 0) {
-    warnings.insert(
-        fmt::format("the totals are too low: {} found no room. RIB follows {} threads at once, and {} pairs "
-                    "of a thread and a name",
-                    counted(arena.lost_events, "event"), most_threads, most_tallies));
-  }
-  if (arena.counter_error != 0) {
-    warnings.insert(fmt::format("some threads could not open their counters: {}{}",
-                                std::strerror(arena.counter_error),
-                                arena.counter_error == EMFILE ? ". Raise `ulimit -n`" : ""));
-  }
-  return {warnings.begin(), warnings.end()};
 }
 
 }  // namespace

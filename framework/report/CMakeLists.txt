@@ -10,6 +10,7 @@ rib_library(report
     probe_report.cpp
     profile_charts.cpp
     profile_compare_table.cpp
+    profile_readable.cpp
     profile_tables.cpp
     scale.cpp
     summary_table.cpp

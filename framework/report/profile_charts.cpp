@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/profile_cells.hpp"
 #include "report/profile_report.hpp"
 
 namespace rib {

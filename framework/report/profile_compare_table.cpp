@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/profile_cells.hpp"
 #include "report/profile_report.hpp"
 #include "report/summary_table.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile_summary.hpp"
+#include "analysis/profile_compare.hpp"
 #include "report/chart.hpp"
 #include "report/table.hpp"
 #include "store/profile_store.hpp"
@@ -32,10 +32,5 @@ void export_profiles(const ProfileStore& store, std::span<const ProfileRun> runs
 
 /// For each kind: the worst totals, and their histograms.
 std::vector<Chart> profile_charts(const ProfileSummary& summary);
-
-/// Whole counts stay whole, and the mean of several runs need not.
-Cell count_cell(double count);
-/// "xz on host-1a2b3c, variant 0123456789".
-std::string title_of(const ProfileRun& run);
 
 }  // namespace rib

@@ -1,4 +1,4 @@
-#include "analysis/profile_summary.hpp"
+#include "analysis/profile_compare.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib {
