@@ -19,7 +19,11 @@ double ns_inside(const ProfileRow& row) {
   return row[row.kind == profile_kind::lock ? "hold_ns" : "total_ns"];
 }
 
-constexpr std::array<ProfileFlag, 7> profile_flags = {{
+/// What takes a std::mutex or std::shared_mutex in libstdc++ without optimisation, and in libc++.
+constexpr std::array<std::string_view, 4> lock_wrappers = {" in __gthread_", " in std::__glibcxx_rwlock_",
+                                                           " in std::__1::", " in libc++.so"};
+
+constexpr auto profile_flags = std::to_array<ProfileFlag>({
     {"near-floor", [](const ProfileRow& row) { return row["floor_ns"] > 0.1 * ns_inside(row); },
      "The profiler's own floor, floor_ns, is over a tenth of the time inside. The count is exact; take the "
      "time as an upper bound."},
@@ -45,7 +49,19 @@ constexpr std::array<ProfileFlag, 7> profile_flags = {{
     {"uncounted", [](const ProfileRow& row) { return row["uncounted"] > 0; },
      "A thread's counters are unknown for part of the time, so they have no total: it ended in another "
      "thread or process than it began in, or the counters were closed or taken away."},
-}};
+    {"intermittent", [](const ProfileRow& row) { return row.entries < row.run_totals.size(); },
+     "Some runs lack this row, and count as zero. If threads race to take a lock first, those runs have it "
+     "under another name."},
+    {"not-inlined",
+     [](const ProfileRow& row) {
+       return row.kind == profile_kind::lock &&
+              std::ranges::any_of(lock_wrappers, [&](std::string_view wrapper) {
+                return row.name.find(wrapper) != std::string::npos;
+              });
+     },
+     "Unrelated locks share this row, since all are taken inside the C++ library. To tell them apart, build "
+     "with -O1 or more, and with libstdc++."},
+});
 
 /// A figure that one part lacks is unknown for the whole.
 void add_entry(ProfileEntry& sum, const ProfileEntry& part, bool is_first) {
@@ -89,6 +105,7 @@ class RowMaker {
     const auto [found, is_first] = rows_.try_emplace({entry.kind, entry.name, entry.group});
     ProfileRow& row = found->second;
     add_entry(row, entry, is_first);
+    ++row.entries;
     row.run_totals.resize(runs_.size());
     row.run_totals[run] += figure_in(entry.figures, "total_ns");
   }

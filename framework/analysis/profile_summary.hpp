@@ -12,6 +12,7 @@ namespace rib {
 /// A region, a function, or the locks of one name, in an average run.
 struct ProfileRow : ProfileEntry {
   std::vector<double> run_totals;  ///< `total_ns` of each run
+  std::size_t entries = 0;         ///< how many were added up; a run has at most one of a name
   Estimate total_ns;
   std::vector<std::string> flags;
 

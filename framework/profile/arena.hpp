@@ -41,8 +41,8 @@ inline constexpr NameId first_given_name = other_regions + 1;
 enum class Origin : std::uint8_t {
   region,
   static_lock,  ///< `address` is the lock's
-  lock_made,    ///< `address` is in the code that initialised it
-  lock_taken,   ///< `address` is in the code that took it first
+  lock_made,    ///< `address` is the last byte of the call that initialised it
+  lock_taken,   ///< `address` is the same for the call that took it first
   program,      ///< something that the program ran
   unreachable,  ///< the same, from where it could not open the arena or the library
 };

@@ -32,12 +32,25 @@ bool ElfFile::is_like(const ElfFile& other) const {
 }
 
 std::string ElfFile::interpreter() const {
-  for (const Elf64_Phdr& segment : read<Elf64_Phdr>(header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr))) {
+  for (const Elf64_Phdr& segment : segments()) {
     if (segment.p_type != PT_INTERP) continue;
     const std::vector<char> text = read<char>(segment.p_offset, segment.p_filesz);
     return {text.begin(), std::ranges::find(text, '\0')};
   }
   return {};
+}
+
+std::vector<char> ElfFile::contents(const Symbol& symbol) const {
+  for (const Elf64_Phdr& segment : segments()) {
+    const std::uint64_t into = symbol.address - segment.p_vaddr;
+    if (segment.p_type == PT_LOAD && into < segment.p_filesz)
+      return read<char>(segment.p_offset + into, symbol.bytes);
+  }
+  return {};
+}
+
+std::vector<Elf64_Phdr> ElfFile::segments() const {
+  return read<Elf64_Phdr>(header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr));
 }
 
 std::vector<Elf64_Shdr> ElfFile::sections() const {
@@ -81,6 +94,9 @@ std::vector<Symbol> ElfFile::symbols() const {
   if (const std::filesystem::path debug = debug_file(); access(debug.c_str(), R_OK) == 0)
     ElfFile(debug).add_symbols(found);
   std::ranges::stable_sort(found, {}, &Symbol::address);
+  // Both tables may list a symbol, and it may have aliases. The last of them stays.
+  const auto same_address = [](const Symbol& a, const Symbol& b) { return a.address == b.address; };
+  found.erase(found.begin(), std::unique(found.rbegin(), found.rend(), same_address).base());
   return found;
 }
 

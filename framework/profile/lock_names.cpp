@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "base/text.hpp"
+#include "profile/arch/call_target.hpp"
 #include "profile/elf_file.hpp"
 
 namespace rib::profile {
@@ -27,24 +30,50 @@ std::string readable_symbol(const std::string& symbol) {
   return text ? replace_all(text.get(), "(anonymous namespace)::", "") : bare;
 }
 
+/// The symbols of one file. Places are numbered by all that the file holds, and not by those that a run came
+/// to, so that a name means the same lock in every run.
 class SymbolFinder {
  public:
-  /// Null if no symbol covers the address.
-  const Symbol* find(const LockPlace& place) {
-    const auto [entry, is_new] = files_.try_emplace(place.file);
+  explicit SymbolFinder(const std::string& path) {
     try {
-      if (is_new) entry->second = ElfFile(place.file).symbols();
+      symbols_ = file_.emplace(path).symbols();
     } catch (const std::system_error&) {  // the file has gone, so its addresses must do
     }
-    const std::vector<Symbol>& symbols = entry->second;
-    const auto after = std::ranges::upper_bound(symbols, place.address, {}, &Symbol::address);
-    if (after == symbols.begin()) return nullptr;
+    for (Symbol& symbol : symbols_) symbol.name = readable_symbol(symbol.name);
+  }
+
+  /// Null if no symbol covers the address.
+  [[nodiscard]] const Symbol* find(std::uint64_t address) const {
+    const auto after = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
+    if (after == symbols_.begin()) return nullptr;
     const Symbol& symbol = *std::prev(after);
-    return place.address - symbol.address < symbol.bytes ? &symbol : nullptr;
+    return address - symbol.address < symbol.bytes ? &symbol : nullptr;
+  }
+
+  /// How many variables of this name come before it.
+  [[nodiscard]] std::ptrdiff_t namesakes_before(const Symbol& variable) const {
+    return std::ranges::count(symbols_.data(), &variable, variable.name, &Symbol::name);
+  }
+
+  /// How many calls to the same place come before the one at `address`, in functions of this name.
+  [[nodiscard]] std::ptrdiff_t calls_before(const Symbol& function, std::uint64_t address) const {
+    std::vector<std::uint64_t> targets;  // as if a call ended at every byte
+    for (const Symbol& part : std::span(symbols_.data(), &function + 1)) {
+      if (!file_ || part.name != function.name) continue;
+      const std::vector<char> code = file_->contents(part);
+      std::int32_t last_bytes = 0;
+      for (std::size_t end = sizeof last_bytes; end <= code.size() && part.address + end <= address + 1;
+           ++end) {
+        std::memcpy(&last_bytes, &code[end - sizeof last_bytes], sizeof last_bytes);
+        targets.push_back(call_target(last_bytes, part.address + end));
+      }
+    }
+    return targets.empty() ? 0 : std::ranges::count(targets, targets.back()) - 1;
   }
 
  private:
-  std::map<std::string, std::vector<Symbol>> files_;
+  std::optional<ElfFile> file_;
+  std::vector<Symbol> symbols_;
 };
 
 std::string_view words_before(Origin origin) {
@@ -54,34 +83,35 @@ std::string_view words_before(Origin origin) {
 }  // namespace
 
 std::vector<std::string> lock_names(std::span<const LockPlace> places) {
-  using Spot = std::pair<std::string, std::uint64_t>;
-  SymbolFinder finder;
-  std::vector<std::string> names;
-  std::map<const Symbol*, std::size_t> members;
-  std::map<std::string, std::set<Spot>> namesakes;
-  // Two functions or variables of one name, or two places in one function, are told apart by their order.
-  const auto spot_of = [&](const LockPlace& place) {
-    const Symbol* const symbol = finder.find(place);
-    const bool whole = symbol != nullptr && place.origin == Origin::static_lock;
-    return Spot(place.file, whole ? symbol->address : place.address);
+  const auto file_name = [](const LockPlace& place) {
+    return std::filesystem::path(place.file).filename().native();
   };
+  std::map<std::string, SymbolFinder> finders;
+  std::map<const Symbol*, std::size_t> members;
+  std::map<std::string, std::set<std::string>> files_with;
   for (const LockPlace& place : places) {
-    const Symbol* const symbol = finder.find(place);
+    const Symbol* const symbol =
+        finders.try_emplace(place.file, place.file).first->second.find(place.address);
     ++members[symbol];
-    names.push_back(std::string(words_before(place.origin)) +
-                    (symbol != nullptr
-                         ? readable_symbol(symbol->name)
-                         : fmt::format("{}+{:#x}", std::filesystem::path(place.file).filename().native(),
-                                       place.address)));
-    namesakes[names.back()].insert(spot_of(place));
+    if (symbol != nullptr) files_with[symbol->name].insert(file_name(place));
   }
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    const std::set<Spot>& spots = namesakes[names[i]];
-    const Spot spot = spot_of(places[i]);
-    const auto before = std::distance(spots.begin(), spots.find(spot));
-    if (places[i].address != spot.second && members[finder.find(places[i])] <= most_members)
-      names[i] += fmt::format("+{:#x}", places[i].address - spot.second);
-    if (before > 0) names[i] += fmt::format(" #{}", before + 1);
+  std::vector<std::string> names;
+  for (const LockPlace& place : places) {
+    const SymbolFinder& finder = finders.at(place.file);
+    const Symbol* const symbol = finder.find(place.address);
+    std::string& name = names.emplace_back(words_before(place.origin));
+    if (symbol == nullptr) {
+      name += fmt::format("{}+{:#x}", file_name(place), place.address);
+      continue;
+    }
+    name += symbol->name;
+    const bool is_variable = place.origin == Origin::static_lock;
+    if (is_variable && place.address != symbol->address && members[symbol] <= most_members)
+      name += fmt::format("+{:#x}", place.address - symbol->address);
+    const auto before =
+        is_variable ? finder.namesakes_before(*symbol) : finder.calls_before(*symbol, place.address);
+    if (before > 0) name += fmt::format(" #{}", before + 1);
+    if (files_with[symbol->name].size() > 1) name += fmt::format(" [{}]", file_name(place));
   }
   return names;
 }

@@ -82,6 +82,23 @@ TEST_CASE("a profile counts every form of locking exactly, under the lock's symb
   CHECK(session.histogram_sizes("wait")["plain"] == std::stoi(rows["plain"]["contended"]));
 }
 
+TEST_CASE("a lock's name does not depend on which other places a run came to", "[profile]") {
+  auto rows = Profiling().summary_of({known_program(), "places"});
+  CHECK(rows["first taken in take_both"]["count"] == "1");
+  CHECK(rows["first taken in take_both #2"]["count"] == "3");
+  rows = Profiling().summary_of({known_program(), "second-place"});
+  CHECK(rows.count("first taken in take_both") == 0);
+  CHECK(rows["first taken in take_both #2"]["count"] == "3");
+}
+
+TEST_CASE("locks of one name in two programs get a row each", "[profile]") {
+  const Profiling session;
+  std::filesystem::copy_file(known_program(), session.path("twin"));
+  auto rows = session.summary_of({"sh", "-c", "\"$0\" leaf; ./twin calls", known_program()});
+  CHECK(rows["plain [rib_profiled]"]["count"] == "1000");
+  CHECK(rows["plain [twin]"]["count"] == "11");
+}
+
 TEST_CASE("a condition wait is not holding, and can be cancelled", "[profile]") {
   const Profiling session;
   auto rows = session.summary_of({known_program(), "conditions"});

@@ -102,6 +102,19 @@ void mutex_forms() {
   }
 }
 
+extern "C" [[gnu::noinline]] void take_both(pthread_mutex_t* two) {
+  EXPECT(pthread_mutex_lock(&two[0]) == 0 && pthread_mutex_lock(&two[1]) == 0);
+  EXPECT(pthread_mutex_unlock(&two[1]) == 0 && pthread_mutex_unlock(&two[0]) == 0);
+}
+
+/// Takes one lock once and another three times. If `early`, the first is already known in `take_both`.
+void places(bool early) {
+  std::vector<pthread_mutex_t> two(2);
+  if (early) make_lock(two.data());
+  take_both(two.data());
+  take(2, two[1]);
+}
+
 /// One wait that times out inside a region, and one that is cancelled.
 void conditions() {
   {
@@ -232,6 +245,8 @@ void crash(int signal) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> cases = {{"locks", mutex_forms},
+                                                   {"places", [] { places(false); }},
+                                                   {"second-place", [] { places(true); }},
                                                    {"conditions", conditions},
                                                    {"regions", regions},
                                                    {"faults", faults},

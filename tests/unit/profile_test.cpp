@@ -43,7 +43,16 @@ TEST_CASE("a profile's rows are the totals of an average run, and a crash is kep
   CHECK(rows[0].flags.empty());
   CHECK(rows[1]["count"] == 5);
   CHECK(rows[1].histogram == std::vector<double>{0, 5});
-  CHECK(rows[1].flags == std::vector<std::string>{"near-floor"});
+  CHECK(rows[1].flags == std::vector<std::string>{"near-floor", "intermittent"});
+}
+
+TEST_CASE("locks that are named after the C++ library's wrapper are flagged") {
+  const auto rows = summarise_profiles(
+                        {profile_run({lock_entry("first taken in __gthread_mutex_lock(pthread_mutex_t*)", 20),
+                                      lock_entry("first taken in push()", 10)})})[0]
+                        .rows;
+  CHECK(rows[0].flags == std::vector<std::string>{"not-inlined"});
+  CHECK(rows[1].flags.empty());
 }
 
 TEST_CASE("a count that one run lacks is unknown, not smaller") {
