@@ -27,6 +27,12 @@ constexpr auto profile_flags = std::to_array<ProfileFlag>({
     {"near-floor", [](const ProfileRow& row) { return row["floor_ns"] > 0.1 * ns_inside(row); },
      "The profiler's own floor, floor_ns, is over a tenth of the time inside. The count is exact; take the "
      "time as an upper bound."},
+    {"inner-overhead", [](const ProfileRow& row) { return row["overhead_ns"] > 0.1 * row["cpu_ns"]; },
+     "Recording the locks, regions and calls inside it, overhead_ns, is over a tenth of its CPU time. Use "
+     "fewer inner regions, or --no-locks, or leave out --calls."},
+    {"recursive", [](const ProfileRow& row) { return row["recursive"] > 0; },
+     "It contains regions of its own name, whose time its totals count again at each level. Put a region "
+     "around the outermost call."},
     {"off-cpu",
      [](const ProfileRow& row) {
        return row.kind != profile_kind::call && row["cpu_ns"] < 0.9 * ns_inside(row);
@@ -147,7 +153,7 @@ void add_profile_rows(ProfileSummary& summary) {
     program.add(i, {.kind = std::string(profile_kind::program), .name = "wall time", .figures = run.figures});
     for (ProfileEntry entry : run.entries) {
       rows.add(i, entry);
-      entry.name = "all";
+      entry.name.clear();
       if (entry.kind == profile_kind::call) groups.add(i, entry);
     }
   }

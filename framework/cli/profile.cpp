@@ -97,6 +97,14 @@ ProfileRun describe_profile(const Arguments& arguments, const profile::Choices& 
   return run;
 }
 
+/// Gives the run its floors, and returns what recording will cost.
+profile::Costs rehearse_profile(const profile::Choices& choices, double ticks_per_ns, ProfileRun& run) {
+  profile::Recorder rehearsal(choices, ticks_per_ns);
+  rehearsal.measure_floors();
+  profile::harvest_floors(rehearsal.arena(), run);
+  return rehearsal.arena().settings.costs;
+}
+
 /// Adds half of the mean: it is read before the program and after it, never beside it.
 void add_core_speed(double ticks_per_ns, ProfileFigures& figures) {
   constexpr int readings = 20;
@@ -139,6 +147,7 @@ int run_profile(const Arguments& arguments) {
     throw InputError("put the command after --, as in: rib profile -o STORE -- xz -T2 FILE");
   const auto store = arguments.text("output");
   if (!store) throw InputError("name the store with -o STORE");
+  if (arguments.text("name") == "") throw InputError("--name: a profile needs a name that is not empty");
   Store::require_writable(*store);
   const std::filesystem::path program = program_to_profile(arguments.passed_on().front());
   const Cpu cpu = choose_cpu(allowed_cpus());
@@ -146,12 +155,7 @@ int run_profile(const Arguments& arguments) {
   ProfileRun run = describe_profile(arguments, choices, program, cpu);
 
   const double ticks_per_ns = measure_ticks_per_ns();
-  {
-    profile::Recorder rehearsal(choices, ticks_per_ns);
-    rehearsal.measure_floors();
-    profile::harvest_floors(rehearsal.arena(), run);
-  }
-  const profile::Recorder recorder(choices, ticks_per_ns);
+  const profile::Recorder recorder(choices, ticks_per_ns, rehearse_profile(choices, ticks_per_ns, run));
   add_core_speed(ticks_per_ns, run.figures);
   const profile::Ending ending = profile::launch(program, run.command, recorder.environment());
   add_core_speed(ticks_per_ns, run.figures);

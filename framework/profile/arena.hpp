@@ -65,6 +65,7 @@ struct Reading {
   Ticks ticks;
   double cpu_ns;
   double user_ns;
+  double overhead_ns;  ///< see Slot
   Counts counts;
   std::uint32_t thread;    ///< whose clocks; 0 if they were not read
   std::uint32_t counters;  ///< which opening of its counters; 0 if they were not read
@@ -91,6 +92,9 @@ struct alignas(64) Tally {
   std::uint64_t long_spans;  ///< those for which the kernel was asked for the clocks
   double cpu_ns;
   double user_ns;
+  double overhead_ns;
+  std::uint64_t recursive;  ///< regions with one of the same name inside
+  Ticks latest_start;       ///< of the region that ended last
   Counts counts;
   NameId name;
 };
@@ -128,6 +132,7 @@ struct alignas(4096) Slot {
   std::atomic<std::uint32_t> next_tally;
   std::uint32_t process;
   int pid;
+  double overhead_ns;  ///< the sum of the Costs of all that its threads have recorded
   std::uint64_t next_sample_word;
   std::uint64_t end_sample_word;
   std::array<OpenEvent, most_counters> events;
@@ -143,16 +148,26 @@ struct SlotOwner {
 
 /// The profiler's own share of one event.
 struct Floor {
-  Ticks shown_ticks;  ///< what an empty one reads, over `floor_events` of them
-  Ticks cost_ticks;   ///< how long they take in all
+  Ticks shown_ticks;   ///< what an empty one reads, over `floor_events` of them
+  Ticks cost_ticks;    ///< how long they take in all
+  double overhead_ns;  ///< how much of that was booked as other Costs
   Counts counts;
   bool counted;
 };
 inline constexpr std::uint64_t floor_events = 100;
 
+/// What recording one more adds to the program's time. None includes another.
+struct Costs {
+  double lock_ns;
+  double region_ns;
+  double call_ns;
+  double clock_ns;
+};
+
 struct Settings {
   std::uint64_t token;
   double ns_per_tick;
+  Costs costs;
   bool locks;
   bool calls;
   bool lock_counters;
@@ -170,7 +185,8 @@ struct Arena {
   Floor call_floor;
   Ticks clock_ticks;  ///< `floor_events` readings of the thread's CPU time
 
-  alignas(64) std::atomic<std::uint32_t> processes;
+  alignas(64) std::atomic<std::uint32_t> process_numbers;  ///< a process gets a new one at exec
+  std::atomic<std::uint32_t> processes;
   std::atomic<std::uint32_t> threads;
   std::atomic<std::uint32_t> used_slots;
   std::atomic<std::uint32_t> used_names;
@@ -183,6 +199,7 @@ struct Arena {
   std::atomic<double> checked_cpu_ns;
   std::atomic<double> sampled_cpu_ns;  ///< how much of that the kernel's ticks account for
   std::array<std::atomic<std::uint32_t>, origins> names_by_origin;
+  std::array<std::atomic<int>, 4096> recent_pids;
 
   alignas(64) std::array<std::atomic<std::uint64_t>, 1 << 15> name_index;  ///< a hash above each id
   std::array<Name, most_names> names;

@@ -29,7 +29,8 @@
   X(threads, pthread_create) X(threads, pthread_join) X(threads, pthread_detach) \
   X(threads, pthread_cond_signal) X(threads, pthread_cond_broadcast) X(threads, pthread_barrier_wait) \
   X(threads, pthread_spin_lock) X(threads, sem_wait) X(threads, sem_timedwait) X(threads, sem_post) \
-  X(threads, sched_yield) X(threads, thrd_create) X(threads, thrd_join)
+  X(threads, sem_trywait) X(threads, sem_clockwait) X(threads, sched_yield) X(threads, thrd_create) \
+  X(threads, thrd_join)
 
 /// Those with a replacement of their own.
 #define RIB_SPECIAL_FUNCTIONS(X) \

@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "profile/arena_names.hpp"
+#include "profile/arena_bounds.hpp"
 #include "profile/lock_names.hpp"
 #include "profile/warnings.hpp"
 
@@ -78,12 +78,13 @@ struct Sum {
     for (const auto field :
          {&Tally::count, &Tally::spans, &Tally::ticks, &Tally::contended, &Tally::wait_ticks, &Tally::failed,
           &Tally::condition_waits, &Tally::condition_ticks, &Tally::untimed, &Tally::clocked, &Tally::counted,
-          &Tally::long_spans})
+          &Tally::long_spans, &Tally::recursive})
       tally.*field += part.*field;
     tally.longest = std::max(tally.longest, part.longest);
     tally.longest_wait = std::max(tally.longest_wait, part.longest_wait);
     tally.cpu_ns += part.cpu_ns;
     tally.user_ns += part.user_ns;
+    tally.overhead_ns += part.overhead_ns;
     for (std::size_t i = 0; i < most_counters; ++i) tally.counts[i] += part.counts[i];
     for (std::size_t i = 0; i < buckets; ++i) {
       tally.histogram[i] += part.histogram[i];
@@ -140,8 +141,10 @@ ProfileEntry entry_of(const Label& label, const Sum& sum, const Arena& arena, co
   };
   add_floor("floor_ns");
   if (kind == profile_kind::lock) add_lock_figures(sum, settings.ns_per_tick, entry);
-  if (kind == profile_kind::region)
+  if (kind == profile_kind::region) {
     figures["dropped"] = as_double(tally.count - std::min(tally.count, sum.samples));
+    figures["recursive"] = as_double(tally.recursive);
+  }
   if (kind == profile_kind::call)
     figures["unfinished"] = as_double(tally.count - std::min(tally.count, tally.spans));
   if (kind == profile_kind::lock && !settings.lock_counters) return entry;
@@ -151,6 +154,7 @@ ProfileEntry entry_of(const Label& label, const Sum& sum, const Arena& arena, co
       as_double(tally.spans - std::min(tally.spans, run.counters.empty() ? tally.clocked : tally.counted));
   if (tally.clocked >= tally.spans) {
     figures["cpu_ns"] = tally.cpu_ns;
+    figures["overhead_ns"] = tally.overhead_ns;
     if (kind == profile_kind::call) add_mode_figures(tally, arena, run, figures);
   }
   for (std::size_t i = 0; i < run.counters.size() && tally.counted >= tally.spans; ++i) {
@@ -197,6 +201,8 @@ void harvest(Arena& arena, ProfileRun& run) {
     if (!std::get<0>(label).empty() && sum.tally.count + sum.tally.failed + sum.tally.spans > 0)
       run.entries.push_back(entry_of(label, sum, arena, run));
   }
+  double& overhead_ns = run.figures["overhead_ns"];
+  for (const Slot& slot : std::span(arena.slots).first(slot_count(arena))) overhead_ns += slot.overhead_ns;
   run.figures["processes"] = arena.processes;
   run.figures["threads"] = arena.threads;
   run.warnings = warnings_of(arena);

@@ -41,7 +41,7 @@ void request_events(std::span<const counters::Pass> passes, Settings& settings) 
 
 void Recorder::Unmap::operator()(Arena* arena) const { munmap(arena, sizeof(Arena)); }
 
-Recorder::Recorder(const Choices& choices, double ticks_per_ns)
+Recorder::Recorder(const Choices& choices, double ticks_per_ns, const Costs& costs)
     : memory_(FileDescriptor::in_memory("rib-profile")) {
   std::string library =
       std::filesystem::read_symlink("/proc/self/exe").parent_path() / "plugins/rib_preload.so";
@@ -64,6 +64,7 @@ Recorder::Recorder(const Choices& choices, double ticks_per_ns)
   Settings& settings = arena_->settings;
   settings = {.token = std::random_device()(),
               .ns_per_tick = 1 / ticks_per_ns,
+              .costs = costs,
               .locks = choices.locks,
               .calls = choices.calls,
               .lock_counters = choices.lock_counters,

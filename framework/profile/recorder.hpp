@@ -26,13 +26,13 @@ inline constexpr std::uint64_t most_samples = 2'000'000;
 /// An arena, and the environment that leads a program to it.
 class Recorder {
  public:
-  Recorder(const Choices& choices, double ticks_per_ns);
+  Recorder(const Choices& choices, double ticks_per_ns, const Costs& costs = {});
 
   /// Our own, with the library in front of what is already preloaded.
   [[nodiscard]] std::vector<std::string> environment() const;
   [[nodiscard]] Arena& arena() const { return *arena_; }
 
-  /// Has a process of our own fill in the floors. The arena is then good for nothing else.
+  /// Has a process of our own fill in the floors and the costs. The arena is then good for nothing else.
   void measure_floors();
 
  private:

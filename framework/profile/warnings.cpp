@@ -7,7 +7,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "profile/arena_names.hpp"
+#include "profile/arena_bounds.hpp"
 #include "profile/program.hpp"
 
 namespace rib::profile {
@@ -15,8 +15,7 @@ namespace {
 
 std::size_t running_threads(Arena& arena) {
   std::size_t running = 0;
-  for (SlotOwner& owner :
-       std::span(arena.owners).first(std::min<std::size_t>(arena.used_slots, most_threads))) {
+  for (SlotOwner& owner : std::span(arena.owners).first(slot_count(arena))) {
     const int result = owner.ready ? pthread_mutex_trylock(&owner.mutex) : EINVAL;
     if (result == EOWNERDEAD) pthread_mutex_consistent(&owner.mutex);
     if (result == 0 || result == EOWNERDEAD) pthread_mutex_unlock(&owner.mutex);

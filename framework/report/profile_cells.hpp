@@ -7,14 +7,21 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/profile_summary.hpp"
+#include "base/text.hpp"
 #include "report/table.hpp"
-#include "store/profile_records.hpp"
 
 namespace rib {
 
 /// "xz on host-1a2b3c, variant 0123456789".
 inline std::string title_of(const ProfileRun& run) {
   return fmt::format("{} on {}, variant {}", run.name, run.machine.name, run.variant);
+}
+
+/// "3 runs", "1 run, killed by SIGTERM".
+inline std::string runs_of(const ProfileSummary& summary) {
+  const std::string& failure = summary.latest().failure;
+  return counted(summary.runs.size(), "run") + (failure.empty() ? "" : ", " + failure);
 }
 
 /// Whole counts stay whole, and the mean of several runs need not.

@@ -24,32 +24,55 @@ std::string interval_in_brackets(const Estimate& estimate) {
 
 std::string format_count(double count) { return format_cell(count_cell(count), Column::Unit::none); }
 
-Names profile_caption(const ProfileSummary& summary) {
-  const ProfileRun& run = summary.latest();
-  const ProfileRow& program = summary.program;
+std::string command_line(const ProfileRun& run) {
+  Names words(run.command.size());
+  std::ranges::transform(run.command, words.begin(), shell_word);
+  return fmt::format("command: {}{}", join(words, " "), run.options.empty() ? "" : "; with " + run.options);
+}
+
+std::string program_line(const ProfileRow& program) {
+  const double overhead_ns = program["overhead_ns"];
+  return fmt::format(
+      "wall {}{}; CPU {} user and {} kernel{}; processes seen {}, recording threads {}",
+      format_ns(program.total_ns.value), interval_in_brackets(program.total_ns),
+      format_ns(program["user_ns"]), format_ns(program["kernel_ns"]),
+      overhead_ns > 0 ? fmt::format(", about {} of it for recording", format_ns(overhead_ns)) : "",
+      format_count(program["processes"]), format_count(program["threads"]));
+}
+
+std::string floor_line(const ProfileSummary& summary) {
   Names floors;
-  for (const auto& [kind, floor] : run.floors) {
-    floors.push_back(fmt::format("{} {} of {}", kind, format_ns(figure_in(floor, "floor_ns")),
+  for (const auto& [kind, floor] : summary.latest().floors) {
+    if (summary.of_kind(kind).empty()) continue;
+    floors.push_back(fmt::format("an empty {} shows {} and takes {}", kind,
+                                 format_ns(figure_in(floor, "floor_ns")),
                                  format_ns(figure_in(floor, "cost_ns"))));
   }
-  return {
-      "Profile of " + title_of(run),
-      fmt::format("command: {}{}", join(run.command, " "),
-                  run.options.empty() ? "" : "; with " + run.options),
-      fmt::format(
-          "{}{}; {}", counted(summary.runs.size(), "run"), run.failure.empty() ? "" : ", " + run.failure,
-          summary.runs.size() > 1 ? "figures are the totals of an average run" : "run again for intervals"),
-      fmt::format("wall {}{}, user {}, kernel {}; processes {}, recording threads {}",
-                  format_ns(program.total_ns.value), interval_in_brackets(program.total_ns),
-                  format_ns(program["user_ns"]), format_ns(program["kernel_ns"]),
-                  format_count(program["processes"]), format_count(program["threads"])),
-      fmt::format(
-          "floor, not subtracted (what an empty one shows, of what it takes): {}; a CPU clock reading {}",
-          join(floors, ", "), format_ns(figure_in(run.figures, "clock_ns")))};
+  if (!std::ranges::all_of(summary.rows, [](const ProfileRow& row) { return std::isnan(row["cpu_ns"]); }))
+    floors.push_back("reading the CPU time takes " + format_ns(summary.program["clock_ns"]));
+  return "floor, not subtracted: " + join(floors, "; ");
+}
+
+Names profile_caption(const ProfileSummary& summary) {
+  const ProfileRun& run = summary.latest();
+  const bool has_calls = run.floors.contains(std::string(profile_kind::call));
+  return {"Profile of " + title_of(run), command_line(run),
+          fmt::format("{}; {}", runs_of(summary),
+                      summary.runs.size() > 1 ? "figures are the totals of an average run"
+                                              : "run again for intervals"),
+          program_line(summary.program),
+          !summary.rows.empty() ? floor_line(summary)
+          : has_calls           ? "no region, lock or call was recorded"
+                                : "no region or lock was recorded; --calls times library calls too"};
 }
 
 Table readable_kind(const std::string& title, std::span<const ProfileRow> rows, std::size_t most,
                     Names figures, const ProfileRun& run) {
+  // These are nearly always zero, and then only take room.
+  for (const std::string rare : {"failed", "condition_ns", "overhead_ns", "dropped"}) {
+    if (std::ranges::none_of(rows, [&](const ProfileRow& row) { return row[rare] > 0; }))
+      std::erase(figures, rare);
+  }
   add_counter_names(figures, run, {""});
   Table table{{{"group"}}, {}, {title}};
   for (const std::string& name : figures)
@@ -90,11 +113,15 @@ std::vector<Table> readable_profile(const ProfileSummary& summary, std::size_t m
   const std::span<const ProfileRow> locks = summary.of_kind(profile_kind::lock);
   const Names of_calls = {"count", "total_ns", "cpu_ns", "user_ns", "kernel_ns", "split_error_ns"};
   add("Regions", summary.of_kind(profile_kind::region),
-      {"count", "total_ns", "cpu_ns", "longest_ns", "dropped"});
-  add(lock_title(locks), locks, {"locks", "count", "contended", "wait_ns", "hold_ns", "total_ns", "cpu_ns"});
+      {"count", "total_ns", "cpu_ns", "overhead_ns", "longest_ns", "dropped"});
+  add(lock_title(locks), locks,
+      {"locks", "count", "failed", "contended", "wait_ns", "hold_ns", "total_ns", "cpu_ns", "overhead_ns",
+       "condition_ns"});
+  if (!locks.empty() && !summary.call_groups.empty())
+    tables.back().caption.emplace_back(
+        "holds include the recording of the calls inside them; judge locks without --calls");
   add("Calls by group", summary.call_groups, of_calls);
   add("Calls", summary.of_kind(profile_kind::call), of_calls);
-  if (summary.rows.empty()) tables[0].caption.emplace_back("no region, lock or call was recorded");
   return tables;
 }
 

@@ -44,18 +44,19 @@ Table profile_table(std::span<const ProfileSummary> summaries) {
                                       "total_ns_low",    "total_ns_high", "floor_ns",       "cpu_ns",
                                       "user_ns",         "kernel_ns",     "split_error_ns", "longest_ns",
                                       "longest_wait_ns", "locks",         "contended",      "failed",
-                                      "condition_waits", "condition_ns",  "dropped"};
+                                      "condition_waits", "condition_ns",  "dropped",        "overhead_ns"};
   for (const ProfileSummary& summary : summaries)
     add_counter_names(figures, summary.latest(), {"", "_bracket"});
   Table table{with_figure_columns(profile_identity_columns(), figures)};
-  table.columns.insert(table.columns.end(), {{"runs"}, {"flags"}});
+  table.columns.insert(table.columns.end(), {{"runs"}, {"flags"}, figure_column("program_ns")});
   for (const ProfileSummary& summary : summaries) {
     for (const ProfileRow& row : summary.rows) {
       ProfileFigures values = row.figures;
       values.insert({{"total_ns_low", row.total_ns.low}, {"total_ns_high", row.total_ns.high}});
       Row& cells = table.rows.emplace_back(profile_identity(summary.latest(), row));
       add_figure_cells(cells, values, figures);
-      cells.insert(cells.end(), {static_cast<std::int64_t>(summary.runs.size()), join(row.flags, " ")});
+      cells.insert(cells.end(), {static_cast<std::int64_t>(summary.runs.size()), join(row.flags, " "),
+                                 number_cell(summary.program.total_ns.value)});
     }
   }
   return table;

@@ -139,6 +139,28 @@ TEST_CASE("a full buffer keeps exact totals, and a region's name stays text", "[
   CHECK_THAT(session.rib({"summary", "p.db"}).out, Says("floor, not subtracted"));
 }
 
+TEST_CASE("a region says when it includes itself, or the profiler's work", "[profile]") {
+  auto rows = Profiling().summary_of({known_program(), "nesting"});
+  CHECK(rows["descend"]["count"] == "4");
+  CHECK_THAT(rows["descend"]["flags"], Says("recursive"));
+  CHECK_THAT(rows["locking"]["flags"], !Says("recursive"));
+  CHECK(std::stod(rows["descend"]["overhead_ns"]) > 0);
+  CHECK(std::stod(rows["locking"]["overhead_ns"]) > 0);
+  CHECK(rows["leaf"]["overhead_ns"] == "0");
+  CHECK(std::stod(rows["leaf"]["program_ns"]) > std::stod(rows["locking"]["total_ns"]));
+  CHECK(Profiling().summary_of({known_program(), "nesting"}, {"--no-locks"})["locking"]["overhead_ns"] ==
+        "0");
+}
+
+TEST_CASE("the summary for people has the command, its processes and its condition waits", "[profile]") {
+  const Profiling session;
+  REQUIRE(session.profile({known_program(), "the family"}).status == 0);
+  CHECK_THAT(session.rib({"summary", "p.db"}).out,
+             Says(" 'the family'\n") && Says("processes seen 4,") && !Says("  condition  "));
+  REQUIRE(session.profile({known_program(), "conditions"}).status == 0);
+  CHECK_THAT(session.rib({"summary", "p.db"}).out, Says("  condition  "));
+}
+
 TEST_CASE("regions count their own thread's events, and never read a descriptor of the program's",
           "[profile]") {
   const Profiling session;
@@ -247,6 +269,7 @@ TEST_CASE("what cannot be profiled is refused before it runs, with the reason", 
   refuses(session.profile({"orphan"}), "write ./orphan");
   refuses(session.profile({"echo"}, {"--counters", "page-falts"}), "page-faults");
   refuses(session.profile({"echo"}, {"--samples", "9000000"}), "at most");
+  refuses(session.profile({"echo"}, {"--name", ""}), "not empty");
   refuses(session.rib({"profile", "-o", "p.db", "echo"}), "after --");
   refuses(session.rib({"profile", "-o", "script", "--", "echo"}), "not a RIB store");
   std::filesystem::copy_file(known_program(), session.path("privileged"));

@@ -159,6 +159,20 @@ void regions() {
   });
 }
 
+void descend(int depth) {
+  RIB_REGION("descend");
+  if (depth > 0) descend(depth - 1);
+}
+
+void nesting() {
+  descend(3);
+  for (int i = 0; i < 2; ++i) {
+    RIB_REGION("locking");
+    take(1000);
+  }
+  RIB_REGION("leaf");
+}
+
 /// The counters' descriptors are closed, and their numbers given to a pipe that must keep its data.
 void faults() {
   touch_pages(1);
@@ -202,7 +216,7 @@ void wait_for(pid_t child) {
   EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }
 
-/// Takes `plain` 1 + 2 x 10000 + 3 x 1000 times, in five processes and four programs.
+/// Takes `plain` 1 + 2 x 10000 + 3 x 1000 times, in four processes and four programs.
 void family(char* self) {
   take(1);
   const pid_t forked = _Fork();  // runs no handlers
@@ -249,6 +263,7 @@ int main(int argc, char** argv) {
                                                    {"second-place", [] { places(true); }},
                                                    {"conditions", conditions},
                                                    {"regions", regions},
+                                                   {"nesting", nesting},
                                                    {"faults", faults},
                                                    {"calls", calls},
                                                    {"leaf", [] { take(1000); }},

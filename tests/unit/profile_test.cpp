@@ -55,6 +55,16 @@ TEST_CASE("locks that are named after the C++ library's wrapper are flagged") {
   CHECK(rows[1].flags.empty());
 }
 
+TEST_CASE("a region is flagged when recording takes over a tenth of its CPU time") {
+  const auto flags = [](double overhead_ns) {
+    const ProfileEntry region{
+        "region", "a", "", {{"total_ns", 1000}, {"cpu_ns", 1000}, {"overhead_ns", overhead_ns}}};
+    return summarise_profiles({profile_run({region})})[0].rows[0].flags;
+  };
+  CHECK(flags(99).empty());
+  CHECK(flags(101) == std::vector<std::string>{"inner-overhead"});
+}
+
 TEST_CASE("a count that one run lacks is unknown, not smaller") {
   ProfileEntry counted = lock_entry("a", 100);
   counted.figures["cycles"] = 300;

@@ -31,10 +31,12 @@ void Call::finish() const {
     own_share(span.ticks, finished.ticks, finished_before_.ticks);
     own_share(span.cpu_ns, finished.cpu_ns, finished_before_.cpu_ns);
     own_share(span.user_ns, finished.user_ns, finished_before_.user_ns);
+    own_share(span.overhead_ns, finished.overhead_ns, finished_before_.overhead_ns);
     for (std::size_t i = 0; i < process.counters && span.counters != 0; ++i)
       own_share(span.counts[i], finished.counts[i], finished_before_.counts[i]);
   }
   add_span(thread->tally(name_), span);
+  thread->add_overhead(process.costs.call_ns);
 }
 
 // Both architectures pass the first six integers and pointers in registers, also to a variadic function, so

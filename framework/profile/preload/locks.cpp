@@ -166,6 +166,7 @@ template <class... Deadline>
     return result;
   }
   ++tally.count;
+  thread->add_overhead(process.costs.lock_ns);
   if (!is_nested(address, how.mode)) begin_hold(*thread, lock, address, name, how.mode);
   return result;
 }
@@ -202,6 +203,7 @@ template <class... Deadline>
   if (tally == nullptr || original(Function::pthread_mutex_trylock, address) != 0) [[unlikely]]
     return lock_any_mutex(address, caller);
   ++tally->count;
+  this_thread.add_overhead(process.costs.lock_ns);
   this_thread.latest = {address, lock, tally};
   if (!is_nested(address, Mode::mutex)) [[likely]]
     lock->since.store(bare_tick(), relaxed);

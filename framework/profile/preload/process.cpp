@@ -87,6 +87,13 @@ void prefault(const void* start, std::size_t bytes) {
   syscall(SYS_madvise, address - into_page, bytes + into_page, MADV_POPULATE_WRITE);
 }
 
+std::uint32_t new_process_number(Arena& arena) {
+  const int pid = getpid();
+  if (arena.recent_pids[static_cast<std::size_t>(pid) % arena.recent_pids.size()].exchange(pid) != pid)
+    ++arena.processes;
+  return ++arena.process_numbers;
+}
+
 void attach() {
   if (process.attach_tried || environ == nullptr) return;  // null until the C library has started
   // A sanitizer allocates while it starts, when the string functions that it replaces do not work yet.
@@ -109,10 +116,11 @@ void attach() {
           process.executable.size() - 1);
 
   const Settings& settings = arena->settings;
-  process.number = &(*static_cast<std::uint32_t*>(number) = ++arena->processes);
+  process.number = &(*static_cast<std::uint32_t*>(number) = new_process_number(*arena));
   process.lock_counters = settings.lock_counters;
   process.counters = settings.counters;
   process.ns_per_tick = settings.ns_per_tick;
+  process.costs = settings.costs;
   process.uninterrupted_ticks = static_cast<Ticks>(1000 / settings.ns_per_tick);
   process.arena = arena;
   process.skips_locks = !settings.locks || !lock_table.create();

@@ -29,6 +29,7 @@ struct Process {
   bool lock_counters = false;
   std::uint32_t counters = 0;
   double ns_per_tick = 0;
+  Costs costs = {};
   Ticks uninterrupted_ticks = 0;  ///< too short for an interrupt or a context switch to fit in
   std::array<void*, functions.size()> originals = {};
   std::array<char, 128> variable = {};  ///< NAME=VALUE, kept because programs clear their environment
@@ -38,6 +39,8 @@ extern constinit Process process;
 
 /// Maps the arena, if there is one. Other libraries' constructors may call us before ours has run.
 void attach();
+/// For a process that has just been forked or has started a program.
+std::uint32_t new_process_number(Arena& arena);
 void* find_original(Function function);
 
 /// Calls the next definition of a function, which is the C library's unless another is preloaded.

@@ -31,7 +31,10 @@ void close_region(const detail::RegionState& state) {
   const Reading span = thread->close(region.opening);
   Tally& tally = thread->tally(region.name);
   ++tally.count;
+  if (span.thread != 0 && tally.latest_start > region.opening.ticks) ++tally.recursive;
+  tally.latest_start = region.opening.ticks;
   add_span(tally, span);
+  thread->add_overhead(process.costs.region_ns);
   thread->add_sample(region.name, region.opening.ticks, span);
 }
 

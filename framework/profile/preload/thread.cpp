@@ -19,7 +19,7 @@ Tally discarded;
 std::uint32_t process_number() {
   const std::atomic_ref number(*const_cast<std::uint32_t*>(process.number));
   std::uint32_t none = Process::unnumbered;
-  if (number == none) number.compare_exchange_strong(none, ++process.arena->processes);
+  if (number == none) number.compare_exchange_strong(none, new_process_number(*process.arena));
   return number;
 }
 
@@ -137,6 +137,7 @@ void Thread::read_clocks(End end) {
   cpu_ns_ = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (!process.skips_calls) check_sampling();
   if (!process.skips_calls && end == End::opening) user_ns_ = clock_ns(thread_user_clock);
+  add_overhead(process.costs.clock_ns);
   clocks_at_ = tick();
   clocks_lag_ = false;
 }
@@ -153,6 +154,7 @@ void Thread::open(Reading& opening) {
   opening.thread = number_;
   opening.counters = counters_;
   opening.user_ns = user_ns_;
+  opening.overhead_ns = overhead_ns();
   const Ticks now = tick();
   clocks_lag_ = now - clocks_at_ > process.uninterrupted_ticks;
   if (!clocks_lag_) cpu_ns_ += ns_of(now - clocks_at_);
@@ -164,6 +166,7 @@ Reading Thread::close(const Reading& opening) {
   const Ticks now = tick();
   Reading span = {.ticks = between(opening.ticks, now)};
   if (opening.thread != number_) return span;  // it began before a fork, or in a coroutine that has moved
+  span.overhead_ns = std::min(overhead_ns() - opening.overhead_ns, ns_of(span.ticks));
   if (opening.counters != 0 && opening.counters == counters_ && read_counters(*slot_, span.counts)) {
     span.counters = counters_;
     for (std::size_t i = 0; i < process.counters; ++i) span.counts[i] -= opening.counts[i];
@@ -240,6 +243,7 @@ void add_span(Tally& tally, const Reading& span) {
   if (span.ticks > process.uninterrupted_ticks) ++tally.long_spans;
   tally.cpu_ns += span.cpu_ns;
   tally.user_ns += span.user_ns;
+  tally.overhead_ns += span.overhead_ns;
   if (span.counters == 0) return;
   ++tally.counted;
   for (std::size_t i = 0; i < process.counters; ++i) tally.counts[i] += span.counts[i];

@@ -29,6 +29,10 @@ class Thread {
     return only_times_in_ == *process.number;
   }
 
+  /// Books one of the Costs, which the spans that are open will then include.
+  [[gnu::always_inline]] void add_overhead(double ns) { slot_->overhead_ns += ns; }
+  [[nodiscard]] double overhead_ns() const { return slot_->overhead_ns; }
+
   /// Reads the CPU clocks, the counters and then the timer.
   void open(Reading& opening);
   /// Reads them in the opposite order, and gives what has passed since `opening`.

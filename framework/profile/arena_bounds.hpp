@@ -10,6 +10,10 @@
 
 namespace rib::profile {
 
+inline std::size_t slot_count(const Arena& arena) {
+  return std::min<std::size_t>(arena.used_slots, most_threads);
+}
+
 inline std::size_t name_count(const Arena& arena) {
   return std::min<std::size_t>(std::size_t{first_given_name} + arena.used_names, most_names);
 }
