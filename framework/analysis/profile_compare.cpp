@@ -6,6 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace rib {
 namespace {
 
@@ -32,6 +34,10 @@ void note_differences(const ProfileRun& before, const ProfileRun& after, std::ve
   const auto ending = [](const ProfileRun& run) {
     return run.failure.empty() ? "exit status 0" : run.failure;
   };
+  const auto arguments = [](const ProfileRun& run) {
+    return "'" + join(std::span(run.command).subspan(run.command.empty() ? 0 : 1), " ") + "'";
+  };
+  note("the programs' arguments differ", arguments(before), arguments(after));
   note("these are different machines", before.machine.name, after.machine.name);
   note("the programs ended differently", ending(before), ending(after));
   note("the profiler's options differ, and so does its share of the times", "'" + before.options + "'",
@@ -43,9 +49,16 @@ void pair_profile_rows(const ProfileSummary& before, const ProfileSummary& after
   rows.push_back({&before, &after, &before.program, &after.program});
   std::multimap<std::pair<std::string, std::string>, const ProfileRow*> unpaired;
   for (const ProfileRow& row : before.rows) unpaired.emplace(std::pair(row.kind, row.name), &row);
-  for (const ProfileRow& row : after.rows) {
-    const auto match = unpaired.extract({row.kind, row.name});
-    rows.push_back({&before, &after, match ? match.mapped() : nullptr, &row});
+  const std::size_t first = rows.size();
+  for (const ProfileRow& row : after.rows) rows.push_back({&before, &after, nullptr, &row});
+  // A mutex and a read-write lock may share a name, and one may also have replaced the other.
+  for (const bool any_group : {false, true}) {
+    for (ComparedProfileRow& row : std::span(rows).subspan(first)) {
+      const auto [from, to] = unpaired.equal_range({row.new_row->kind, row.new_row->name});
+      const auto match = std::find_if(
+          from, to, [&](const auto& old) { return any_group || old.second->group == row.new_row->group; });
+      if (row.old_row == nullptr && match != to) row.old_row = unpaired.extract(match).mapped();
+    }
   }
   for (const auto& [key, row] : unpaired) rows.push_back({&before, &after, row, nullptr});
 }

@@ -34,9 +34,10 @@ std::vector<Outcome> outcomes_of(const Comparison& comparison, const ProfileComp
   for (const ComparedProfileRow& row : profiles.rows) {
     // A server may always end by a signal, so only a new way to fail counts.
     const std::string& failure = row.new_profile->latest().failure;
+    const bool is_program = row.new_row == &row.new_profile->program;
     outcomes.push_back({row.difference.ratio, row.old_row != nullptr && row.new_row != nullptr,
-                        row.new_row == &row.new_profile->program && !failure.empty() &&
-                            failure != row.old_profile->latest().failure});
+                        is_program && !failure.empty() && failure != row.old_profile->latest().failure,
+                        is_program && row.old_profile->runs.size() > 1 && row.new_profile->runs.size() < 2});
   }
   return outcomes;
 }

@@ -30,6 +30,8 @@ inline Cell count_cell(double count) {
                                                     : number_cell(count);
 }
 
+inline Cell text_or_unknown(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
+
 inline Column figure_column(const std::string& name) {
   return {name, name.ends_with("_ns") ? Column::Unit::ns : Column::Unit::none};
 }

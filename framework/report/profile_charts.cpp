@@ -15,13 +15,28 @@ namespace {
 constexpr std::size_t most_totals_drawn = 10;
 constexpr std::size_t most_histograms_drawn = 5;
 
+/// A label has little room, and a function's name says more than its parameters or "first taken in".
+std::string short_label(const ProfileRow& row) {
+  if (row.kind == profile_kind::region) return row.name;
+  if (row.kind == profile_kind::call) return replace_all(row.name, "pthread_", "");
+  std::string label;
+  int depth = 0;
+  for (const char letter : replace_all(row.name, ") const", ")")) {
+    depth += letter == '(' ? 1 : 0;
+    if (depth == 0) label += letter;
+    depth -= letter == ')' ? 1 : 0;
+  }
+  return replace_all(replace_all(label, "first taken in ", "in "), "made in ", "in ");
+}
+
 Chart totals_chart(std::span<const ProfileRow> rows, bool are_locks) {
   Chart chart{.y = {"time in a run", Column::Unit::ns}, .curves = {{"total"}}};
   for (const ProfileRow& row : rows) {
-    chart.curves[0].dots.push_back({static_cast<double>(chart.categories.size()), row.total_ns});
-    // A label has little room, and its end says more than "first taken in".
-    chart.categories.push_back(
-        replace_all(replace_all(row.name, "first taken in ", "in "), "made in ", "in "));
+    // On a logarithmic axis gnuplot leaves out a bar that ends at 0, so the least certain would look certain.
+    Estimate total = row.total_ns;
+    if (total.low == 0) total.low = std::min(total.value, 1.0);
+    chart.curves[0].dots.push_back({static_cast<double>(chart.categories.size()), total});
+    chart.categories.push_back(short_label(row));
   }
   for (const std::string part : {are_locks ? "wait" : "cpu", "hold"}) {
     Chart::Curve curve{part};
@@ -40,7 +55,7 @@ Chart histogram_chart(std::span<const ProfileRow> rows, std::vector<double> Prof
   for (const ProfileRow& row : rows) {
     const std::vector<double>& counts = row.*histogram;
     if (counts.empty() || chart.curves.size() == most_histograms_drawn) continue;
-    Chart::Curve& curve = chart.curves.emplace_back(Chart::Curve{row.name});
+    Chart::Curve& curve = chart.curves.emplace_back(Chart::Curve{short_label(row)});
     for (std::size_t i = 0; i < counts.size(); ++i) {
       if (counts[i] == 0) continue;
       curve.dots.push_back({static_cast<double>(i), {counts[i]}});
@@ -67,12 +82,12 @@ std::vector<Chart> profile_charts(const ProfileSummary& summary) {
     const auto add = [&](Chart chart, std::string_view name, std::string_view title) {
       chart.name = fmt::format("{}-{}-{}", summary.latest().name, kind, name);
       chart.title = fmt::format("The worst {}s: {}", kind, title);
-      chart.subtitle = title_of(summary.latest());
+      chart.subtitle = title_of(summary.latest()) + "; " + runs_of(summary);
       if (!chart.curves.empty()) charts.push_back(std::move(chart));
     };
     const bool are_locks = kind == profile_kind::lock;
     add(totals_chart(all.first(std::min(all.size(), most_totals_drawn)), are_locks), "totals", "totals");
-    add(histogram_chart(all, &ProfileEntry::wait_histogram), "waits", "waits, when the lock was taken");
+    add(histogram_chart(all, &ProfileEntry::wait_histogram), "waits", "waits, of contended attempts");
     add(histogram_chart(all, &ProfileEntry::histogram), are_locks ? "holds" : "times",
         are_locks ? "holds" : "times");
   }

@@ -18,10 +18,8 @@ const ProfileRow& either_row(const ComparedProfileRow& row) {
 /// The old and the new value of each of these follow the verdict.
 void add_both_sides(Row& cells, const ComparedProfileRow& row) {
   for (const std::string figure : {"total_ns", "count", "wait_ns", "hold_ns", "cpu_ns"}) {
-    for (const ProfileRow* side : {row.old_row, row.new_row}) {
-      const double value = side != nullptr ? (*side)[figure] : unknown;
-      cells.push_back(figure == "count" ? count_cell(value) : number_cell(value));
-    }
+    for (const ProfileRow* side : {row.old_row, row.new_row})
+      cells.push_back(side != nullptr ? figure_cell(side->figures, figure) : Cell());
   }
 }
 
@@ -42,9 +40,10 @@ Cell why_no_interval(const ComparedProfileRow& row) {
 Table profile_compare_table(const ProfileComparison& comparison) {
   Table table;
   for (const char* name :
-       {"experiment",  "machine",     "variant",     "kind",       "name",       "ratio",       "ratio_low",
-        "ratio_high",  "verdict",     "old_ns",      "new_ns",     "old_count",  "new_count",   "old_wait_ns",
-        "new_wait_ns", "old_hold_ns", "new_hold_ns", "old_cpu_ns", "new_cpu_ns", "speed_ratio", "reason"})
+       {"experiment", "machine",     "variant",     "kind",        "name",        "ratio",
+        "ratio_low",  "ratio_high",  "verdict",     "old_ns",      "new_ns",      "old_count",
+        "new_count",  "old_wait_ns", "new_wait_ns", "old_hold_ns", "new_hold_ns", "old_cpu_ns",
+        "new_cpu_ns", "speed_ratio", "reason",      "group"})
     table.columns.push_back({name});
   for (const ComparedProfileRow& row : comparison.rows) {
     const ProfileRun& run = row.new_profile->latest();
@@ -54,7 +53,8 @@ Table profile_compare_table(const ProfileComparison& comparison) {
                                     either_row(row).name, number_cell(ratio.value), number_cell(ratio.low),
                                     number_cell(ratio.high), std::string(verdict_of(ratio))});
     add_both_sides(cells, row);
-    cells.insert(cells.end(), {number_cell(speed_ratio), why_no_interval(row)});
+    cells.insert(cells.end(),
+                 {number_cell(speed_ratio), why_no_interval(row), text_or_unknown(either_row(row).group)});
   }
   return table;
 }
@@ -63,18 +63,19 @@ std::vector<Table> readable_profile_comparison(const ProfileComparison& comparis
   constexpr auto ns = Column::Unit::ns;
   constexpr auto times = Column::Unit::ratio;
   const std::vector<Column> columns = {
-      {"kind"},         {"ratio", times}, {"interval", times}, {"verdict"},
-      {"old", ns},      {"new", ns},      {"old count"},       {"new count"},
-      {"old wait", ns}, {"new wait", ns}, {"old hold", ns},    {"new hold", ns},
-      {"old cpu", ns},  {"new cpu", ns},  {"notes"},           {"name"}};
+      {"kind"},         {"group"},        {"ratio", times}, {"interval", times}, {"verdict"},
+      {"old", ns},      {"new", ns},      {"old count"},    {"new count"},       {"old wait", ns},
+      {"new wait", ns}, {"old hold", ns}, {"new hold", ns}, {"old cpu", ns},     {"new cpu", ns},
+      {"notes"},        {"name"}};
   std::vector<Table> tables;
   for (const ComparedProfileRow& row : comparison.rows) {
     if (row.new_row == &row.new_profile->program)
       tables.push_back({columns, {}, {"Profile of " + title_of(row.new_profile->latest())}});
     const Estimate& ratio = row.difference.ratio;
-    Row& cells =
-        tables.back().rows.emplace_back(Row{either_row(row).kind, number_cell(ratio.value),
-                                            format_interval(ratio, times), std::string(verdict_of(ratio))});
+    const bool is_vast = ratio.low < 0.001 && ratio.high > 1000;
+    Row& cells = tables.back().rows.emplace_back(
+        Row{either_row(row).kind, either_row(row).group, number_cell(ratio.value),
+            is_vast ? "too wide" : format_interval(ratio, times), std::string(verdict_of(ratio))});
     add_both_sides(cells, row);
     cells.insert(cells.end(), {why_no_interval(row), either_row(row).name});
   }

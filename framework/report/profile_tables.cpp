@@ -18,8 +18,6 @@ std::vector<Column> profile_identity_columns() {
   return {{"experiment"}, {"machine"}, {"variant"}, {"status"}, {"reason"}, {"kind"}, {"name"}, {"group"}};
 }
 
-Cell text_or_unknown(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
-
 Row profile_identity(const ProfileRun& run, const ProfileEntry& entry) {
   return {run.name,
           run.machine.name,

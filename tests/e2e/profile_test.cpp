@@ -339,6 +339,17 @@ TEST_CASE("a profile that was stored without a key still opens", "[profile]") {
   CHECK(session.summary()["plain"]["count"] == "1000");
 }
 
+TEST_CASE("--fail-above fails when a profile has too few runs in the new store", "[profile]") {
+  const Profiling session;
+  for (const char* name : {"a", "a", "b"}) REQUIRE(session.profile({"true"}, {"--name", name}).status == 0);
+  std::filesystem::copy_file(session.path("p.db"), session.path("new.db"));
+  CHECK(session.rib({"compare", "p.db", "new.db", "--fail-above", "5%"}).status == 0);
+  REQUIRE(session.profile({"true"}, {"--name", "b"}).status == 0);
+  const ProcessResult result = session.rib({"compare", "p.db", "new.db", "--fail-above", "5%"});
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err, Says("1 point could not be judged"));
+}
+
 TEST_CASE("profiles and experiments share a store, which merges and compares", "[profile]") {
   const Profiling session;
   const Words experiment = {"run",   "descheduling",      "--runs", "1", "--repeats", "1",

@@ -1,4 +1,5 @@
 #include "analysis/profile_compare.hpp"
+#include "report/profile_report.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib {
@@ -116,6 +117,36 @@ TEST_CASE("two versions of a program are compared row by row, whatever they are 
 
   const auto once = summarise_profiles({new_runs[0]});
   CHECK(verdict_of(compare_profiles(before, once).rows[1].difference.ratio) == verdict::unclear);
+}
+
+TEST_CASE("a comparison keeps namesakes of two groups apart, and says when the arguments differ") {
+  const auto read_write = [](ProfileEntry entry) {
+    entry.group = "rwlock";
+    return entry;
+  };
+  ProfileRun old_run =
+      profile_run({lock_entry("a", 900), read_write(lock_entry("a", 100)), lock_entry("b", 50)});
+  ProfileRun new_run =
+      profile_run({lock_entry("a", 90), read_write(lock_entry("a", 200)), read_write(lock_entry("b", 25))});
+  old_run.command = {"old/xz", "-T1"};
+  new_run.command = {"new/xz", "-T2"};
+  const auto before = summarise_profiles({old_run});
+  const auto after = summarise_profiles({new_run});
+  const ProfileComparison comparison = compare_profiles(before, after);
+  REQUIRE(comparison.rows.size() == 4);
+  CHECK(comparison.rows[1].difference.ratio.value == Approx(2));
+  CHECK(comparison.rows[2].difference.ratio.value == Approx(0.1));
+  CHECK(comparison.rows[3].difference.ratio.value == Approx(0.5));
+  CHECK(comparison.notes ==
+        std::vector<std::string>{"server: the programs' arguments differ, '-T1' and '-T2'"});
+}
+
+TEST_CASE("a profile's picture keeps an interval that reaches zero, and a function's name") {
+  const std::string name = "made in Cache::put(Key const&, void (*)(int)) const #2";
+  const Chart chart = profile_charts(
+      summarise_profiles({profile_run({lock_entry(name, 1e6)}), profile_run({lock_entry(name, 9e6)})})[0])[0];
+  CHECK(chart.categories == std::vector<std::string>{"in Cache::put #2"});
+  CHECK(chart.curves[0].dots[0].y.low == 1);
 }
 
 }  // namespace
