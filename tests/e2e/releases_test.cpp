@@ -44,5 +44,25 @@ TEST_CASE("the store, experiment file and plug-in of every format still open and
   CHECK(session.rows({"export", "store.sqlite"}).size() > before);
 }
 
+TEST_CASE("programs with regions from every format are still profiled, into its store", "[profile]") {
+  const std::string format = GENERATE(as<std::string>(), "format-1");
+  const Session session;
+  std::filesystem::copy(source_folder() / "tests/releases" / format / "store.sqlite", session.path());
+  for (const char* program : {"-regions", "-built_regions"}) {
+    const std::string path = build_folder() / "tests/profiled" / (format + program);
+    REQUIRE(session.rib({"profile", "-o", "store.sqlite", "--", path}).status == 0);
+  }
+  std::map<std::string, std::string> counts;
+  for (const CsvRow& row : session.rows({"summary", "store.sqlite"})) {
+    if (row.at("kind") == "region") counts[row.at("name")] = row.at("count");
+  }
+  CHECK(counts == decltype(counts){{"pass", "3"},
+                                   {"macro", "1"},
+                                   {"macro again", "1"},
+                                   {"pointer", "3"},
+                                   {"string", "3"},
+                                   {"built", "1"}});
+}
+
 }  // namespace
 }  // namespace rib::test
