@@ -31,12 +31,13 @@ std::string command_line(const ProfileRun& run) {
 }
 
 std::string program_line(const ProfileRow& program) {
-  const double overhead_ns = program["overhead_ns"];
+  // An estimate from another moment can exceed the whole.
+  const double overhead_ns = std::min(program["overhead_ns"], program["user_ns"] + program["kernel_ns"]);
   return fmt::format(
       "wall {}{}; CPU {} user and {} kernel{}; processes seen {}, recording threads {}",
       format_ns(program.total_ns.value), interval_in_brackets(program.total_ns),
       format_ns(program["user_ns"]), format_ns(program["kernel_ns"]),
-      overhead_ns > 0 ? fmt::format(", about {} of it for recording", format_ns(overhead_ns)) : "",
+      overhead_ns > 0 ? fmt::format(", roughly {} of it for recording", format_ns(overhead_ns)) : "",
       format_count(program["processes"]), format_count(program["threads"]));
 }
 
