@@ -8,75 +8,6 @@
 namespace rib {
 namespace {
 
-/// One store's runs of a point, as logarithms.
-struct Side {
-  explicit Side(std::span<const RunResult> runs) {
-    for (const RunResult& run : runs) {
-      times.push_back(std::log(run.ns));
-      speeds.push_back(std::log(run.conditions.nops_per_ns));
-      clocks.push_back(run.conditions.core_ghz);
-    }
-    resolution = median(each_run(runs, &RunResult::step_ns)) / 2 / std::exp(spread_of(times).mean);
-  }
-
-  /// The times as they would have been at one speed, if time falls with speed to this power.
-  [[nodiscard]] Spread at_equal_speed(double sensitivity) const {
-    std::vector<double> adjusted(times.size());
-    for (std::size_t i = 0; i < times.size(); ++i) adjusted[i] = times[i] + sensitivity * speeds[i];
-    // Runs of one store share the neighbours of their minute, whose effect the speed shows only in part. Some
-    // of the variance is taken to be common to them all, which more runs cannot average out.
-    constexpr double common_share = 0.05;
-    Spread spread = spread_of(adjusted);
-    spread.independent = std::min(spread.independent, spread.count / (1 + common_share * (spread.count - 1)));
-    return spread;
-  }
-
-  std::vector<double> times;
-  std::vector<double> speeds;
-  std::vector<double> clocks;
-  double resolution = 0;
-};
-
-/// How much the time may depend on the core's speed: 0 for a workload that waits for memory or a disk, 1 for
-/// one that only computes. The runs within each store narrow this down if their speed varied.
-Estimate sensitivity_of(const Side& before, const Side& after) {
-  double speed_squares = 0;
-  double time_squares = 0;
-  double products = 0;
-  for (const Side* side : {&before, &after}) {
-    const double mean_speed = spread_of(side->speeds).mean;
-    const double mean_time = spread_of(side->times).mean;
-    for (std::size_t i = 0; i < side->times.size(); ++i) {
-      speed_squares += std::pow(side->speeds[i] - mean_speed, 2);
-      time_squares += std::pow(side->times[i] - mean_time, 2);
-      products -= (side->speeds[i] - mean_speed) * (side->times[i] - mean_time);
-    }
-  }
-  // Speed is read between the samples, not in them, and an error in it flattens the fitted slope. The
-  // regression of speed on time errs the other way, so the truth lies between the two.
-  const double freedom = static_cast<double>(before.times.size() + after.times.size()) - 3;
-  const double slope = products / speed_squares;
-  const double reach = student_factor(freedom) *
-                       std::sqrt(std::max(time_squares - slope * products, 0.0) / freedom / speed_squares);
-  if (!std::isfinite(reach)) return {0.5, 0, 1};
-  const double steepest =
-      std::min(time_squares / std::abs(products), std::sqrt(time_squares / speed_squares) + reach);
-  return {std::clamp(slope, 0.0, 1.0), std::clamp(slope - reach, 0.0, 1.0),
-          std::clamp(std::fmax(slope + reach, steepest), 0.0, 1.0)};
-}
-
-/// Welch's interval for the difference of the means.
-std::pair<double, double> difference_between(const Spread& before, const Spread& after, double resolution,
-                                             double confidence) {
-  const double variance = before.squared_error() + after.squared_error();
-  const double freedom = variance * variance /
-                         (std::pow(before.squared_error(), 2) / (before.count - 1) +
-                          std::pow(after.squared_error(), 2) / (after.count - 1));
-  const double reach =
-      std::hypot(variance == 0 ? 0 : student_factor(freedom, confidence) * std::sqrt(variance), resolution);
-  return {after.mean - before.mean - reach, after.mean - before.mean + reach};
-}
-
 bool is_later(const ExperimentSummary& a, const ExperimentSummary& b) {
   return std::tie(a.last_worker.started, a.experiment.id) > std::tie(b.last_worker.started, b.experiment.id);
 }
@@ -172,41 +103,6 @@ void pair_points(const ExperimentSummary* before, const ExperimentSummary* after
 }
 
 }  // namespace
-
-Difference compare_runs(std::span<const RunResult> old_runs, std::span<const RunResult> new_runs,
-                        double confidence) {
-  const Side before(old_runs);
-  const Side after(new_runs);
-  const double change = spread_of(after.times).mean - spread_of(before.times).mean;
-  if (!std::isfinite(change)) return {};
-  Difference result{{std::exp(change)},
-                    std::exp(spread_of(after.speeds).mean - spread_of(before.speeds).mean)};
-  if (old_runs.size() < 2 || new_runs.size() < 2) return result;
-
-  // The scatter is judged at the fitted sensitivity. An error in that matters only as far as the two stores'
-  // speeds differ, so it shifts the ends by that much.
-  const Estimate sensitivity = sensitivity_of(before, after);
-  const auto [from, to] =
-      difference_between(before.at_equal_speed(sensitivity.value), after.at_equal_speed(sensitivity.value),
-                         std::hypot(before.resolution, after.resolution), confidence);
-  if (!std::isfinite(from)) return result;
-  const double speed_change = std::log(result.speed_ratio);
-  const auto [down, up] = std::minmax({(sensitivity.low - sensitivity.value) * speed_change,
-                                       (sensitivity.high - sensitivity.value) * speed_change});
-  const double low = std::min(change, from + down);
-  const double high = std::max(change, to + up);
-  // The clock matters even to code that a busy sibling does not slow.
-  const double clock_change = std::log(spread_of(after.clocks).mean / spread_of(before.clocks).mean);
-  result.ratio.low = std::exp(low + std::fmin(clock_change, 0));
-  result.ratio.high = std::exp(high + std::fmax(clock_change, 0));
-  return result;
-}
-
-std::string_view verdict_of(const Estimate& ratio) {
-  if (ratio.low >= 0.95 && ratio.high <= 1.05) return verdict::same;
-  if (ratio.low > 1) return verdict::slower;
-  return ratio.high < 1 ? verdict::faster : verdict::unclear;
-}
 
 Comparison compare(std::span<const ExperimentSummary> old_store,
                    std::span<const ExperimentSummary> new_store) {

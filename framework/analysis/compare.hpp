@@ -2,30 +2,12 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "analysis/difference.hpp"
 #include "analysis/summary.hpp"
 
 namespace rib {
-
-namespace verdict {
-inline constexpr std::string_view slower = "slower";
-inline constexpr std::string_view faster = "faster";
-inline constexpr std::string_view same = "same";
-inline constexpr std::string_view unclear = "unclear";
-}  // namespace verdict
-
-struct Difference {
-  Estimate ratio;                ///< of `ns`, new over old
-  double speed_ratio = unknown;  ///< of the core's recorded speed, new over old
-};
-
-/// The interval also covers whatever part of the ratio the change in the core's speed may explain.
-Difference compare_runs(std::span<const RunResult> old_runs, std::span<const RunResult> new_runs,
-                        double confidence);
-
-std::string_view verdict_of(const Estimate& ratio);
 
 /// A point of either store. A side that lacks it is null.
 struct ComparedPoint {

@@ -57,6 +57,17 @@ class Simulation {
     return runs;
   }
 
+  /// On a core whose sibling is idle in this share of the runs. Any use of it nearly doubles the time.
+  std::vector<RunResult> throttled_runs(double ns, double idle_share, int count) {
+    std::vector<RunResult> runs;
+    for (int i = 0; i < count; ++i) {
+      const bool idle = std::bernoulli_distribution(idle_share)(random_);
+      const double speed = idle ? 17 * noise(0.01) : std::uniform_real_distribution(8.5, 16.0)(random_);
+      runs.push_back(run_of(ns * (idle ? 1 : 1.8) * noise(0.05), unknown, speed));
+    }
+    return runs;
+  }
+
  private:
   std::mt19937_64 random_{2024};
 };
@@ -167,6 +178,30 @@ TEST_CASE("a drift in the machine's speed is not taken for a difference") {
                                                                                                          : 0;
   }
   CHECK(covered >= 55);
+}
+
+TEST_CASE("runs of like speed are compared, though time is no power of speed") {
+  const int runs = GENERATE(8, 20, 100);
+  const double new_idle_share = GENERATE(0.2, 0.6);
+  CAPTURE(runs, new_idle_share);
+  Simulation simulation;
+  int covered = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    const auto before = simulation.throttled_runs(1000, 0.2, runs);
+    const auto after = simulation.throttled_runs(1250, new_idle_share, runs);
+    covered += covers(compare_runs(before, after, 0.95).ratio, 1.25) ? 1 : 0;
+  }
+  CHECK(covered >= 935);
+}
+
+TEST_CASE("a change of a quarter is found in 20 runs beside a sibling that comes and goes") {
+  Simulation simulation;
+  int found = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    const auto before = simulation.throttled_runs(1000, 0.2, 20);
+    found += compare_runs(before, simulation.throttled_runs(1250, 0.2, 20), 0.995).ratio.low > 1 ? 1 : 0;
+  }
+  CHECK(found >= 170);
 }
 
 ExperimentSummary experiment_of(std::vector<PointSummary> rows, const std::string& variant = "a",
