@@ -170,6 +170,37 @@ TEST_CASE("a neighbour that never pauses leaves values undetermined, and none wr
   CHECK(result.duration_ns < 1e9);  // the curves are completed after the budget
 }
 
+/// Its first 70 walks of 16 loads within a page, which is how the L1d is timed, take 8% longer.
+class BrieflyDisturbed : public SimulatedMachine {
+ public:
+  using SimulatedMachine::SimulatedMachine;
+
+  std::unique_ptr<probe::Trial> prepare(const probe::Walk& walk) override {
+    std::unique_ptr<probe::Trial> trial = SimulatedMachine::prepare(walk);
+    const auto [first, last] = std::ranges::minmax(walk.offsets);
+    const bool times_l1d =
+        walk.kind == probe::Walk::Kind::loads && walk.offsets.size() == 16 && last - first < page_bytes();
+    if (!times_l1d || ++l1d_walks > 70) return trial;
+    return std::make_unique<Slower>(std::move(trial));
+  }
+
+  int l1d_walks = 0;
+
+ private:
+  struct Slower : probe::Trial {
+    explicit Slower(std::unique_ptr<probe::Trial> trial) : plain(std::move(trial)) {}
+    double ns_per_step(std::size_t steps) override { return 1.08 * plain->ns_per_step(steps); }
+    std::unique_ptr<probe::Trial> plain;
+  };
+};
+
+TEST_CASE("a disturbance that lasts through one timing of a latency does not decide it") {
+  BrieflyDisturbed machine(small_server(), 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  check_cycles(probe::detect(observer), "l1d_latency", 4, 0.01);
+  CHECK(machine.l1d_walks > 70);
+}
+
 TEST_CASE("heavy noise gives no wrong value") {
   Design design = small_server();
   design.jitter = GENERATE(0.01, 0.03);

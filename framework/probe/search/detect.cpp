@@ -38,6 +38,12 @@ struct Asked : Question {
   Answer answer{};
 };
 
+/// A time whose samples take only milliseconds, so that a passing disturbance can move them all alike.
+struct BriefTime : Asked<Latency> {
+  std::vector<Latency> outcomes;
+  int repetitions = 0;
+};
+
 class Detection {
  public:
   explicit Detection(Observer& observer) : observer_(observer) {}
@@ -82,10 +88,30 @@ class Detection {
     }
   }
 
+  /// Measures an answered time again, in each of the next few turns, and keeps the middle outcome.
+  template <class Attempt>
+  void repeat(BriefTime& time, const Attempt& attempt) {
+    if (!time.answered || time.repetitions++ >= 4) return;
+    if (time.outcomes.empty()) time.outcomes.push_back(time.answer);
+    Asked<Latency> again;
+    ask(again, {}, attempt);
+    if (!again.answered) return;
+    time.outcomes.push_back(again.answer);
+    std::ranges::sort(time.outcomes, {}, &Latency::cycles);
+    time.answer = time.outcomes[(time.outcomes.size() - 1) / 2];
+  }
+
+  template <class Attempt>
+  void ask_repeatedly(BriefTime& time, const Question& needs, const Attempt& attempt) {
+    repeat(time, attempt);
+    ask(time, {&needs}, attempt);
+  }
+
   void attempt_geometry() {
     Observer& o = observer_;
     ask(l1d_, {}, [&] { return l1d_votes_.cast(find_first_level(o, Walk::Kind::loads)); });
     ask(line_, {&l1d_}, [&] { return line_votes_.cast(find_line_bytes(o, l1d_.answer)); });
+    repeat(l1d_latency_, [&] { return measure_l1d_latency(o, l1d_.answer); });
     // Whatever needs this is measured with the canary in place.
     ask(l1d_latency_, {&line_}, [&] {
       const std::size_t lines = (l1d_.answer.bytes() - l1d_.answer.way_bytes / 2) / line_.answer;
@@ -110,11 +136,11 @@ class Detection {
 
   void attempt_latencies() {
     Observer& o = observer_;
-    ask(l2_latency_, {&dtlb1_}, [&] { return measure_l2_latency(o, l1d_.answer, dtlb1_.answer); });
-    ask(dtlb1_miss_, {&dtlb1_},
-        [&] { return measure_tlb_miss(o, l1d_.answer, dtlb1_.answer, line_.answer); });
-    ask(dtlb2_miss_, {&dtlb2_},
-        [&] { return measure_tlb_miss(o, l1d_.answer, dtlb2_.answer, sizeof(void*)); });
+    ask_repeatedly(l2_latency_, dtlb1_, [&] { return measure_l2_latency(o, l1d_.answer, dtlb1_.answer); });
+    ask_repeatedly(dtlb1_miss_, dtlb1_,
+                   [&] { return measure_tlb_miss(o, l1d_.answer, dtlb1_.answer, line_.answer); });
+    ask_repeatedly(dtlb2_miss_, dtlb2_,
+                   [&] { return measure_tlb_miss(o, l1d_.answer, dtlb2_.answer, sizeof(void*)); });
     ask(memory_latency_, {&l1d_latency_}, [&] { return measure_memory_latency(o, line_.answer); });
     ask(l3_latency_, {&l2_, &memory_latency_}, [&] {
       const Latency latency = measure_latency_beyond(o, l2_.answer, line_.answer);
@@ -217,9 +243,9 @@ class Detection {
   Asked<CacheShape> l1d_{{"l1d_size"}}, l1i_{{"l1i_size"}}, l2_{{"l2_size"}};
   Asked<std::size_t> line_{{"line_size"}};
   Asked<std::size_t> dtlb1_{{"dtlb1_entries"}}, dtlb2_{{"dtlb2_entries"}}, itlb1_{{"itlb1_entries"}};
-  Asked<Latency> l1d_latency_{{"l1d_latency"}}, l2_latency_{{"l2_latency"}}, l3_latency_{{"l3_latency"}};
-  Asked<Latency> memory_latency_{{"memory_latency"}}, dtlb1_miss_{{"dtlb1_miss"}},
-      dtlb2_miss_{{"dtlb2_miss"}};
+  BriefTime l1d_latency_{{{"l1d_latency"}}}, l2_latency_{{{"l2_latency"}}};
+  BriefTime dtlb1_miss_{{{"dtlb1_miss"}}}, dtlb2_miss_{{{"dtlb2_miss"}}};
+  Asked<Latency> l3_latency_{{"l3_latency"}}, memory_latency_{{"memory_latency"}};
   Asked<UsableSize> l3_usable_{{"l3_usable"}};
 
   // An attempt at the L2 is long, and is already a vote among its colours.
