@@ -19,7 +19,8 @@ class CounterCalls : public Workload {
 
   static Needs needs(const Setup&) { return {.setup_ns = 20e6, .call_ns = 10e3, .interferences = 3}; }
 
-  explicit CounterCalls(const Setup& setup) : events_(open(setup)) {}
+  explicit CounterCalls(const Setup& setup)
+      : events_(open_own_events(setup, counters::parse_backend(setup.text("backend")))) {}
 
   void run(Meter& meter) override {
     counters::Counts counts{};
@@ -30,16 +31,6 @@ class CounterCalls : public Workload {
   }
 
  private:
-  static std::unique_ptr<counters::EventSet> open(const Setup& setup) {
-    const counters::Backend backend = counters::parse_backend(setup.text("backend"));
-    if (backend != counters::Backend::perf) return open_own_events(setup, backend);
-    try {
-      return open_own_events(setup, counters::Backend::perf_user);
-    } catch (const Skip&) {
-      return open_own_events(setup, counters::Backend::perf_read);
-    }
-  }
-
   template <class Call>
   static void time(Meter& meter, std::string_view phase, Call call) {
     meter.phase(phase);

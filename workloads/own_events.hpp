@@ -34,9 +34,7 @@ inline std::unique_ptr<counters::EventSet> open_own_events(const Setup& setup, c
     events.push_back(counters::find_event(scope == counters::Scope::user ? name : name + suffix_of(scope)));
   if (!has_pmu && backend == counters::Backend::perf_user) throw Skip("reads from user space need a PMU");
   try {
-    // PAPI gives one error for every cause, so the kernel is asked first.
-    if (backend == counters::Backend::papi) open_events(events, counters::Backend::perf_read);
-    return open_events(events, backend);
+    return open_events(events, choose_backend(events, backend));
   } catch (const counters::Unavailable& error) {
     throw Skip(error.what());
   }

@@ -27,6 +27,10 @@ class EventSet : public detail::Counters {
   [[nodiscard]] virtual bool restarts_at_zero() const { return false; }
 };
 
+/// The cheapest back end that `wanted` allows for these events. Throws Unavailable with the kernel's cause if
+/// that would be PAPI and the kernel refuses them, since PAPI gives one error for every cause.
+Backend choose_backend(std::span<const Event> events, Backend wanted);
+
 /// These return a set that is stopped, and throw Unavailable. A thread must stay on one kind of core.
 std::unique_ptr<EventSet> open_events(std::span<const Event> events, Backend backend);
 std::unique_ptr<EventSet> open_events(const Pass& pass);

@@ -39,25 +39,9 @@ Counts Trial::count(std::span<const Event> events, Backend backend) const {
   return after;
 }
 
-Trial::Result Trial::cheapest(const Event& event, Backend wanted) const {
-  const auto with = [&](Backend backend) { return Result{backend, count({&event, 1}, backend)[0]}; };
-  if (wanted == Backend::papi || (wanted == Backend::automatic && event.computed)) {
-    // PAPI gives one error for every cause, so the kernel is asked first.
-    Event part = event;
-    part.computed = false;
-    open_with_perf({&part, 1}, false);
-    return with(Backend::papi);
-  }
-  if (wanted == Backend::perf_user || wanted == Backend::perf_read) return with(wanted);
-  try {
-    return with(Backend::perf_user);
-  } catch (const Unavailable&) {
-    return with(Backend::perf_read);
-  }
-}
-
 Trial::Result Trial::of(const Event& event, Backend wanted) const {
-  const Result result = cheapest(event, wanted);
+  const Backend backend = choose_backend({&event, 1}, wanted);
+  const Result result{backend, count({&event, 1}, backend)[0]};
   if (result.count > 0 || !must_count(event)) return result;
   throw Unavailable(fmt::format(
       "cannot count {}: it stayed at 0 during work that causes it, so this machine only pretends to have it. "

@@ -26,7 +26,6 @@ class Trial {
 
  private:
   [[nodiscard]] Counts count(std::span<const Event> events, Backend backend) const;
-  [[nodiscard]] Result cheapest(const Event& event, Backend wanted) const;
 
   Mapping many_pages_ = Mapping::zero_pages(8192 * page_bytes());
   Mapping many_lines_{1024 * 1024};
