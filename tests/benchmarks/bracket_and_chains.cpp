@@ -100,18 +100,28 @@ bool chase() {
   Instance once("pointer-chase", {{"size", 16 * KiB}});
   std::vector<double> many_ratios;
   std::vector<double> once_ratios;
-  while (many_ratios.size() < 1001) {
+  std::vector<double> ours_once;
+  std::vector<double> by_hand_once;
+  const auto ticks_by_hand = [&](std::size_t loads) {
     const Line* line = lines.data();
     const Ticks start = tick();
-    for (std::size_t left = rounds * lines.size(); left > 0; --left) line = line->next;
-    const auto by_hand = static_cast<double>(tick() - start);
+    for (; loads > 0; --loads) line = line->next;
+    return static_cast<double>(tick() - start);
+  };
+  while (many_ratios.size() < 1001) {
+    const double by_hand = ticks_by_hand(rounds * lines.size());
     many_ratios.push_back(ticks_of(many) / by_hand);
     once.run();
-    once_ratios.push_back(ticks_of(once) * rounds / by_hand);
+    ours_once.push_back(ticks_of(once));
+    once_ratios.push_back(ours_once.back() * rounds / by_hand);
+    ticks_by_hand(lines.size());
+    by_hand_once.push_back(ticks_by_hand(lines.size()));
   }
   return all_met({at_most("distance of pointer-chase at 16 KiB from a hand-written one, 100 rounds",
                           std::abs(median(many_ratios) - 1), 0.1),
-                  at_most("the same with one round, which the floor weighs on",
+                  at_most("the same with one round of each",
+                          std::abs(trimmed_mean(ours_once) / trimmed_mean(by_hand_once) - 1), 0.1),
+                  at_most("one round, with its floor, against a hundredth of 100 by hand",
                           std::abs(median(once_ratios) - 1), 0.1)});
 }
 
