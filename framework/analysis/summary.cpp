@@ -63,11 +63,16 @@ void combine_runs(PointSummary& row, std::size_t figures) {
   row.flags = flags_of(row);
 }
 
-ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment) {
+ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment,
+                            std::optional<std::size_t> latest_runs) {
   ExperimentSummary summary{experiment};
   std::ranges::copy(count_figures(experiment), std::back_inserter(summary.experiment.figures));
   for (const PointRecord& point : store.points(experiment)) {
-    const std::vector<MeasurementRecord> measurements = store.measurements(point);
+    const std::vector<MeasurementRecord> all = store.measurements(point);
+    std::span measurements(all);
+    if (latest_runs && !all.empty())
+      measurements =
+          measurements.last(all.back().status == status::ok ? std::min(*latest_runs, all.size()) : 1);
     for (const std::string& phase : point.phases) {
       PointSummary& row = summary.rows.emplace_back(PointSummary{point.parameters, phase});
       for (const MeasurementRecord& measurement : measurements) {

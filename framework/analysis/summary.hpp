@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ struct PointSummary {
   Estimate interfere_ns;
   std::vector<Estimate> figures;  ///< one for each of the experiment's
   std::vector<std::string> flags;
+
+  /// Empty for the one phase of a workload that declares none.
+  [[nodiscard]] std::string named_phase() const { return phase == "main" ? "" : phase; }
 };
 
 struct ExperimentSummary {
@@ -41,7 +45,9 @@ void combine_runs(PointSummary& row, std::size_t figures);
 /// The row's slowdown, at another confidence than 95%.
 Estimate slowdown_of(const PointSummary& row, double confidence);
 
-ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment);
+/// With `latest_runs`, only that many of each point count, and none if the last attempt went wrong.
+ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment,
+                            std::optional<std::size_t> latest_runs = {});
 std::vector<ExperimentSummary> summarise(const Store& store);
 
 }  // namespace rib

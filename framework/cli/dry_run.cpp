@@ -18,6 +18,16 @@ using Unit = Column::Unit;
 
 constexpr std::size_t most_rows_for_people = 40;
 
+/// For each point of one plan.
+struct Forecast {
+  std::vector<std::uint64_t> runs;
+  std::vector<double> run_ns;
+
+  [[nodiscard]] double ns(std::size_t point) const {
+    return static_cast<double>(runs[point]) * run_ns[point];
+  }
+};
+
 struct Totals {
   std::size_t points = 0;
   std::size_t skipped = 0;
@@ -26,14 +36,16 @@ struct Totals {
   std::uint64_t disk_bytes = 0;
   double ns = 0;
 
-  void add(const Plan& plan, const std::vector<double>& estimates) {
-    for (std::size_t i = 0; i < estimates.size(); ++i) {
+  void add(const Plan& plan, const Forecast& forecast) {
+    for (std::size_t i = 0; i < plan.points.size(); ++i) {
       const PlannedPoint& point = plan.points[i];
-      ++(point.skip_reason.empty() ? points : skipped);
-      samples += point.samples * plan.experiment.runs;
+      if (!point.skip_reason.empty()) ++skipped;
+      if (forecast.runs[i] == 0) continue;
+      ++points;
+      samples += point.samples * forecast.runs[i];
       memory_bytes = std::max(memory_bytes, point.memory_bytes);
       disk_bytes = std::max(disk_bytes, point.disk_bytes);
-      ns += estimates[i];
+      ns += forecast.ns(i);
     }
   }
 
@@ -70,20 +82,24 @@ std::set<std::size_t> positions_to_show(const Plan& plan, const ExperimentRecord
   return positions;
 }
 
-void print_for_people(const Plan& plan, const ExperimentRecord& record, const std::vector<double>& estimates,
+void print_for_people(const Plan& plan, const ExperimentRecord& record, const Forecast& forecast,
                       Format format) {
+  const std::uint64_t most_runs_of_point = std::ranges::max(forecast.runs);
   Table table{record.parameters,
               {},
-              {fmt::format("{}: {} of {}", record.name, counted(plan.experiment.runs, "run"),
+              {fmt::format("{}: {} of {}", record.name, counted(most_runs_of_point, "run"),
                            counted(plan.experiment.repeats, "repeat"))}};
   table.columns.insert(table.columns.end(),
-                       {{"memory", Unit::bytes}, {"time", Unit::ns}, {"skipped because"}});
+                       {{"only runs"}, {"memory", Unit::bytes}, {"time", Unit::ns}, {"skipped because"}});
   for (const std::size_t position : positions_to_show(plan, record)) {
     const PlannedPoint& point = plan.points[position];
     const bool measured = point.skip_reason.empty();
     Row& row = table.rows.emplace_back(describe_point(plan, record, position).parameters);
-    row.insert(row.end(), {measured ? Cell(static_cast<std::int64_t>(point.memory_bytes)) : Cell(),
-                           measured ? Cell(estimates[position]) : Cell(), point.skip_reason});
+    const std::uint64_t runs = forecast.runs[position];
+    row.insert(row.end(),
+               {measured && runs < most_runs_of_point ? Cell(static_cast<std::int64_t>(runs)) : Cell(),
+                measured ? Cell(static_cast<std::int64_t>(point.memory_bytes)) : Cell(),
+                measured ? Cell(forecast.ns(position)) : Cell(), point.skip_reason});
   }
   move_constants_to_caption(table, record.parameters.size());
   if (table.rows.size() < plan.points.size())
@@ -92,13 +108,14 @@ void print_for_people(const Plan& plan, const ExperimentRecord& record, const st
   drop_empty_columns(table);
   write_table(std::cout, table, format);
   Totals totals;
-  totals.add(plan, estimates);
+  totals.add(plan, forecast);
   std::cout << '\n' << totals.text() << "\n\n";
 }
 
 }  // namespace
 
 void print_dry_run(const PlannedBatch& batch, Format format) {
+  const auto runs = runs_to_take(batch.plans, batch.records, batch.options);
   const PointColumns point_columns(batch.records);
   std::optional<TableWriter> writer;
   if (!is_for_people(format)) {
@@ -111,20 +128,19 @@ void print_dry_run(const PlannedBatch& batch, Format format) {
   for (std::size_t e = 0; e < batch.plans.size(); ++e) {
     const Plan& plan = batch.plans[e];
     const ExperimentRecord& record = batch.records[e];
-    const std::vector<double> estimates = estimate_ns(plan, batch.options.cpu, record.machine);
-    totals.add(plan, estimates);
-    if (!writer) print_for_people(plan, record, estimates, format);
+    const Forecast forecast{runs[e], estimate_ns(plan, batch.options.cpu, record.machine)};
+    totals.add(plan, forecast);
+    if (!writer) print_for_people(plan, record, forecast, format);
     for (std::size_t i = 0; writer && i < plan.points.size(); ++i) {
       const PlannedPoint& planned = plan.points[i];
       const PointRecord point = describe_point(plan, record, i);
       const bool measured = planned.skip_reason.empty();
-      writer->add(
-          point_columns.row(record, join(point.phases, " "), point.parameters,
-                            {std::string(measured ? status::ok : status::skipped),
-                             measured ? Cell() : Cell(planned.skip_reason),
-                             static_cast<std::int64_t>(measured ? plan.experiment.runs : 0),
-                             static_cast<std::int64_t>(planned.memory_bytes),
-                             static_cast<std::int64_t>(planned.disk_bytes), std::round(estimates[i])}));
+      writer->add(point_columns.row(
+          record, join(point.phases, " "), point.parameters,
+          {std::string(measured ? status::ok : status::skipped),
+           measured ? Cell() : Cell(planned.skip_reason), static_cast<std::int64_t>(forecast.runs[i]),
+           static_cast<std::int64_t>(planned.memory_bytes), static_cast<std::int64_t>(planned.disk_bytes),
+           std::round(forecast.ns(i))}));
     }
   }
   if (writer) writer->finish();

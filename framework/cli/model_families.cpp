@@ -46,7 +46,7 @@ std::vector<Family> families_of(const ExperimentSummary& summary, std::size_t co
     for (const std::size_t c : others) key.push_back(row.parameters[c]);
     key.emplace_back(row.phase);
     std::vector<std::string> parts = {name, describe_values(summary.experiment, row, others),
-                                      row.phase == "main" ? "" : row.phase};
+                                      row.named_phase()};
     std::erase(parts, "");
     families.try_emplace(key, Family{&summary.experiment, column, join(parts, ", ")})
         .first->second.rows[degree] = &row;

@@ -61,6 +61,17 @@ Experiment read_experiment(ExperimentFile file, const Arguments& arguments, cons
   return check_experiment(std::move(file), cpu.caches, std::vector<fs::path>(plugins.begin(), plugins.end()));
 }
 
+std::optional<Plan> plan_if_possible(Experiment experiment, const Resources& resources) {
+  const bool optional = experiment.file.source.optional;
+  try {
+    return make_plan(std::move(experiment), resources);
+  } catch (const NothingToMeasure& error) {
+    if (!optional) throw;
+    fmt::print(stderr, "rib: warning: going on without {}\n", error.what());
+    return std::nullopt;
+  }
+}
+
 bool is_outside_cpuset(int cpu) {
   try {
     const VisitToCpu visit(cpu);
@@ -139,7 +150,9 @@ PlannedBatch plan_batch(const Arguments& arguments,
   for (ExperimentFile& file : files_for(cpu))
     experiments.push_back(read_experiment(std::move(file), arguments, cpu));
   for (Experiment& experiment : experiments) {
-    Plan plan = make_plan(std::move(experiment), resources);
+    std::optional<Plan> planned = plan_if_possible(std::move(experiment), resources);
+    if (!planned) continue;
+    Plan& plan = *planned;
     const auto is_same = [&](const Plan& other) {
       return other.variant == plan.variant && other.experiment.name == plan.experiment.name;
     };
@@ -153,6 +166,7 @@ PlannedBatch plan_batch(const Arguments& arguments,
     batch.records.push_back(describe_experiment(plan, machine));
     batch.plans.push_back(std::move(plan));
   }
+  if (batch.plans.empty()) throw InputError("no experiment can be measured on this machine");
   require_harmless_outputs(batch);
   return batch;
 }

@@ -21,18 +21,15 @@ int run_experiments(const Arguments& arguments) {
   }
 
   PlannedBatch batch = plan_batch(arguments);
-  if (arguments.has("dry-run")) {
-    print_dry_run(batch, format);
-    for (const std::string option : {"resume", "shard", "precision"}) {
-      if (arguments.has(option))
-        fmt::print(stderr, "rib: warning: this is the whole batch as written, without --{}\n", option);
-    }
-    return 0;
-  }
   BatchOptions& options = batch.options;
   options.resume = arguments.has("resume");
   options.shard = shard.value_or(Shard());
   options.precision = precision;
+  if (arguments.has("dry-run")) {
+    print_dry_run(batch, format);
+    if (precision) std::cerr << "That is the pilot. Its spread decides how many more runs follow.\n";
+    return 0;
+  }
   std::cerr << one_line(fmt::format("Measuring {} on CPU {} into {}",
                                     batch.plans.size() == 1 ? batch.records[0].name
                                                             : counted(batch.plans.size(), "experiment"),

@@ -27,18 +27,6 @@ std::uint64_t parse_most_bytes(std::string_view text, const Cpu& cpu) {
   }
 }
 
-/// The store may hold the same experiment from another day, when the machine was in another state.
-void keep_latest_runs(ExperimentSummary& summary, std::size_t runs) {
-  for (PointSummary& row : summary.rows) {
-    if (row.status == status::ok && row.runs.size() <= runs) continue;
-    PointSummary latest{row.parameters, row.phase, row.status, row.reason};
-    if (row.status == status::ok)
-      latest.runs.assign(row.runs.end() - static_cast<std::ptrdiff_t>(runs), row.runs.end());
-    combine_runs(latest, summary.experiment.figures.size());
-    row = std::move(latest);
-  }
-}
-
 }  // namespace
 
 Ladder ladder_for(const Cpu& cpu, const Arguments& arguments) {
@@ -119,10 +107,9 @@ Study measure_study(const PlannedBatch& batch) {
 
   Study study{.failed = result.failures > 0};
   const Store store = Store::open(batch.options.store);
-  for (std::size_t e = 0; e < batch.plans.size(); ++e) {
-    keep_latest_runs(study.summaries.emplace_back(summarise(store, result.experiments[e])),
-                     batch.plans[e].experiment.runs);
-  }
+  // The store may hold the same experiment from another day, when the machine was in another state.
+  for (std::size_t e = 0; e < batch.plans.size(); ++e)
+    study.summaries.push_back(summarise(store, result.experiments[e], batch.plans[e].experiment.runs));
   return study;
 }
 

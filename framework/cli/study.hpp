@@ -44,7 +44,7 @@ Study measure_study(const PlannedBatch& batch);
 std::string distinction_of(const ExperimentSummary& summary, const PointSummary& row, std::string_view stage);
 /// " (read)", or nothing for a workload without phases.
 inline std::string phase_suffix(const PointSummary& row) {
-  return row.phase == "main" ? "" : " (" + row.phase + ")";
+  return row.named_phase().empty() ? "" : " (" + row.phase + ")";
 }
 
 }  // namespace rib

@@ -46,7 +46,7 @@ Experiment check_experiment(ExperimentFile file, std::span<const Cache> caches,
   top.allow_only({"name", "purpose", "expect", "published", "runs", "repeats", "warmup", "seed", "counters",
                   "optional_counters", "counter_backend", "realtime", "plugin"},
                  "a top-level key (parameters go in [measure] or [[interfere]])");
-  file.plot.allow_only({"x", "series", "y"}, "a key of [plot]");
+  file.plot.allow_only({"x", "series", "y", "cache_marks"}, "a key of [plot]");
 
   auto registry = std::make_shared<Registry>();
   for (const std::filesystem::path& plugin : plugins) registry->load_plugin(plugin);

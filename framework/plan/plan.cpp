@@ -66,10 +66,10 @@ class Planner {
       }
     }
     if (std::ranges::count(plan_.points, "", &PlannedPoint::skip_reason) == 0) {
-      throw InputError(fmt::format("{}: every point would be skipped: {}", experiment_.file.source.name,
-                                   plan_.points.front().skip_reason));
+      throw NothingToMeasure(fmt::format("{}: every point would be skipped: {}", experiment_.file.source.name,
+                                         plan_.points.front().skip_reason));
     }
-    plan_.variant = fmt::format("{:010x}", variant_.value() >> 24);
+    plan_.variant = variant_.as_variant();
   }
 
  private:

@@ -48,6 +48,12 @@ struct Plan {
   }
 };
 
+/// Every point of an experiment would be skipped on this machine.
+class NothingToMeasure : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Throws InputError if a point needs more than there is, a file is unusable, or every point is skipped;
 /// and another exception if the system refuses a counter or real-time priority.
 Plan make_plan(Experiment experiment, const Resources& resources);

@@ -44,33 +44,13 @@ void check_names(const WorkloadType& type) {
   for (const Parameter& parameter : type.declaration.parameters) check(keys, parameter.name);
   std::set<std::string> phases;
   for (const std::string& phase : type.declaration.phases) check(phases, phase);
-  std::set<std::string> columns = {"experiment",
-                                   "machine",
-                                   "variant",
-                                   "phase",
-                                   "status",
-                                   "reason",
-                                   "runs",
-                                   "samples",
-                                   "ns",
-                                   "flags",
-                                   "run",
-                                   "pass",
-                                   "sample",
-                                   "role",
-                                   "ticks",
-                                   "slowdown",
-                                   "ns_per_op",
-                                   "baseline_ns",
-                                   "idle_slowdown",
-                                   "interfere_ns",
-                                   "operations",
-                                   "realtime",
-                                   "counter_backend",
-                                   "ns_low",
-                                   "ns_high",
-                                   "slowdown_low",
-                                   "slowdown_high"};
+  const std::vector<std::string> own_columns = split(
+      "experiment machine variant phase status reason runs samples ns ns_low ns_high ns_per_op baseline_ns "
+      "slowdown slowdown_low slowdown_high idle_slowdown interfere_ns flags realtime counter_backend run "
+      "pass "
+      "sample role ticks operations",
+      ' ');
+  std::set<std::string> columns(own_columns.begin(), own_columns.end());
   for (const Figure& figure : type.declaration.figures) {
     for (const char* const suffix : {"", "_low", "_high"}) check(columns, figure.name + suffix);
   }

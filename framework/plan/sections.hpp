@@ -67,6 +67,7 @@ struct Source {
   std::string name;            ///< for messages: the path as typed, or a shipped name
   std::filesystem::path path;  ///< empty for a shipped experiment
   std::string text;
+  bool optional = false;  ///< not asked for by name, so a machine that cannot run it goes on without it
 };
 
 /// Reads another kind of file with the syntax and messages of experiment files: first its top level, then

@@ -45,7 +45,7 @@ std::vector<Source> runnable_sources() {
     const std::string advice =
         missing_plugin_advice(parse_experiment_file(source).measure.find("workload")->texts().front());
     if (advice.empty()) {
-      sources.push_back(std::move(source));
+      sources.emplace_back(std::move(source)).optional = true;
     } else {
       fmt::print(stderr, "rib: warning: going on without {}: {}\n", source.name, advice);
     }

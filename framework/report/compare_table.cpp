@@ -92,10 +92,9 @@ std::vector<Table> readable_comparison(const Comparison& comparison) {
     }
     last = point.experiment;
     const auto& [ratio, speed_ratio] = point.difference;
-    const std::string& phase = shown_row(point).phase;
     Row& row = tables.back().rows.emplace_back(shown_row(point).parameters);
     row.insert(row.end(),
-               {phase == "main" ? "" : phase, time_of(point.old_row), time_of(point.new_row),
+               {shown_row(point).named_phase(), time_of(point.old_row), time_of(point.new_row),
                 number_cell(ratio.value), format_interval(ratio, Unit::ratio), number_cell(speed_ratio),
                 std::string(verdict_of(ratio)), flags_in(point), reason_of(point)});
   }

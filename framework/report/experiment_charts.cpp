@@ -141,7 +141,7 @@ class ChartMaker {
   }
 
   [[nodiscard]] Chart empty_chart(const PointSummary& row) const {
-    const std::string phase = row.phase == "main" ? "" : row.phase;
+    const std::string phase = row.named_phase();
     std::vector<std::string> details = {phase.empty() ? "" : "phase " + phase,
                                         describe_values(experiment_, row, facets_)};
     std::erase(details, "");
@@ -168,8 +168,7 @@ class ChartMaker {
     }
     chart.legend = join(legend, ", ");
     if (x_) chart.x = {experiment_.parameters[*x_].name, experiment_.parameters[*x_].unit};
-    // How much a file gets in one turn has nothing to do with the caches.
-    if (chart.x.unit == Unit::bytes && x_is_numeric_ && !chart.x.label.ends_with("_block"))
+    if (chart.x.unit == Unit::bytes && x_is_numeric_ && !experiment_.plot.contains("no_cache_marks"))
       chart.marks = cache_marks(experiment_.machine);
     return chart;
   }

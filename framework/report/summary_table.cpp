@@ -115,9 +115,8 @@ Table readable_summary(const ExperimentSummary& summary) {
   const ExperimentRecord& experiment = summary.experiment;
   const auto any_row = [&](auto test) { return std::ranges::any_of(summary.rows, test); };
   const bool has_slowdown = any_row([](const PointSummary& row) { return row.slowdown.known(); });
-  const bool has_operations =
-      any_row([](const PointSummary& row) { return row.ns_per_op.value < 0.999 * row.ns.value; });
-  const bool has_phases = any_row([](const PointSummary& row) { return row.phase != "main"; });
+  const bool has_operations = summary.has_operations();
+  const bool has_phases = any_row([](const PointSummary& row) { return !row.named_phase().empty(); });
 
   Table table{experiment.parameters, {}, {title_of(experiment)}};
   if (!experiment.purpose.empty()) table.caption.push_back(experiment.purpose);

@@ -38,6 +38,23 @@ double stall_limit_ns(const Plan& plan, const Job& job) {
   return limit_ns;
 }
 
+using Runs = std::vector<std::vector<RunRange>>;
+
+/// The first `counts[e]` runs of each point of plan e that is not skipped.
+Runs first_runs(std::span<const Plan> plans, const std::vector<std::uint64_t>& counts) {
+  Runs runs = runs_of_shard(plans, {});
+  for (std::size_t e = 0; e < plans.size(); ++e) {
+    for (RunRange& range : runs[e]) range.end = range.end > 0 ? counts[e] : 0;
+  }
+  return runs;
+}
+
+/// What a batch begins with, before any that the store has are taken off.
+Runs initial_runs(std::span<const Plan> plans, const BatchOptions& options) {
+  if (!options.precision) return runs_of_shard(plans, options.shard);
+  return first_runs(plans, std::vector<std::uint64_t>(plans.size(), pilot_runs));
+}
+
 class Batch {
  public:
   Batch(std::span<const Plan> plans, std::vector<ExperimentRecord> records, const BatchOptions& options)
@@ -54,19 +71,14 @@ class Batch {
     enter_experiments();
     const std::vector<int> allowed = allowed_cpus();
     if (!options_.cpu.elsewhere.empty()) pin_to(options_.cpu.elsewhere);
-    if (options_.precision) {
-      measure_to_precision();
-    } else {
-      measure(missing_runs(runs_of_shard(plans_, options_.shard)));
-    }
+    measure(missing_runs(initial_runs(plans_, options_)));
+    if (options_.precision && !must_stop()) measure_to_precision();
     pin_to(allowed);
     result_.signal = signals_.received();
     return result_;
   }
 
  private:
-  using Runs = std::vector<std::vector<RunRange>>;
-
   bool must_stop() {
     return signals_.received() != 0 || static_cast<double>(monotonic_ns()) >= options_.deadline_ns;
   }
@@ -117,16 +129,7 @@ class Batch {
   }
 
   void measure_to_precision() {
-    const auto up_to = [&](const std::vector<std::uint64_t>& runs) {
-      Runs wanted = runs_of_shard(plans_, {});
-      for (std::size_t e = 0; e < plans_.size(); ++e) {
-        for (RunRange& range : wanted[e]) range.end = range.end > 0 ? runs[e] : 0;
-      }
-      return missing_runs(std::move(wanted));
-    };
-    std::vector<std::uint64_t> runs(plans_.size(), pilot_runs);
-    measure(up_to(runs));
-    if (must_stop()) return;
+    std::vector<std::uint64_t> runs(plans_.size());
     for (std::size_t e = 0; e < plans_.size(); ++e) {
       const ExperimentRecord& record = result_.experiments[e];
       runs[e] = runs_for_precision(summarise(store_, record).rows, *options_.precision);
@@ -134,7 +137,7 @@ class Batch {
           "{}: the pilot asks for {} runs in all{}", record.name, runs[e],
           runs[e] == most_precision_runs ? " or more; that is the limit, so it may fall short" : ""));
     }
-    measure(up_to(runs));
+    measure(missing_runs(first_runs(plans_, runs)));
   }
 
   void measure(Runs runs) {
@@ -247,6 +250,27 @@ class Batch {
 };
 
 }  // namespace
+
+std::vector<std::vector<std::uint64_t>> runs_to_take(std::span<const Plan> plans,
+                                                     std::span<const ExperimentRecord> records,
+                                                     const BatchOptions& options) {
+  std::optional<Store> store;
+  if (options.resume && std::filesystem::exists(options.store) && !std::filesystem::is_empty(options.store))
+    store = Store::open(options.store);
+  const std::vector<ExperimentRecord> stored = store ? store->experiments() : std::vector<ExperimentRecord>();
+  const auto identity = [](const ExperimentRecord& one) {
+    return std::tie(one.machine.name, one.name, one.variant);
+  };
+  std::vector<std::vector<std::uint64_t>> counts;
+  for (const std::vector<RunRange>& ranges : initial_runs(plans, options)) {
+    const auto same = std::ranges::find(stored, identity(records[counts.size()]), identity);
+    std::vector<std::uint64_t>& own = counts.emplace_back(ranges.size());
+    if (store && same != stored.end()) own = store->finished_runs(same->id);
+    for (std::size_t i = 0; i < ranges.size(); ++i)
+      own[i] = ranges[i].end - std::min(ranges[i].begin + own[i], ranges[i].end);
+  }
+  return counts;
+}
 
 JobPoint job_point(const Plan& plan, std::size_t position, std::uint64_t run, const Cpu& cpu) {
   const Experiment& experiment = plan.experiment;

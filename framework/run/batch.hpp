@@ -33,6 +33,11 @@ struct BatchResult {
 BatchResult run_batch(std::span<const Plan> plans, std::vector<ExperimentRecord> records,
                       const BatchOptions& options);
 
+/// For each plan and point, how many runs `run_batch` would take; with a precision, in its pilot.
+std::vector<std::vector<std::uint64_t>> runs_to_take(std::span<const Plan> plans,
+                                                     std::span<const ExperimentRecord> records,
+                                                     const BatchOptions& options);
+
 /// One point of a plan, as a worker is to measure it in the given run.
 JobPoint job_point(const Plan& plan, std::size_t position, std::uint64_t run, const Cpu& cpu);
 

@@ -12,6 +12,7 @@
 #include "analysis/counts.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "plan/quantity.hpp"
 #include "plan/sampling.hpp"
 #include "platform/mapping.hpp"
 #include "platform/memory.hpp"
@@ -57,7 +58,9 @@ void add_plot_choices(const Section& plot, ExperimentRecord& record) {
   std::vector<std::string> figures = {"slowdown", "ns", "ns_per_op"};
   figures.insert(figures.end(), record.figures.begin(), record.figures.end());
   std::ranges::copy(count_figures(record), std::back_inserter(figures));
+  if (!plot.value("cache_marks", parse_flag, true)) record.plot["no_cache_marks"] = "true";
   for (const Setting& setting : plot.settings) {
+    if (setting.key == "cache_marks") continue;
     const std::vector<std::string>& known = setting.key == "y" ? figures : parameters;
     const std::string name = name_key(setting.text());
     const auto found = std::ranges::find(known, name, name_key);

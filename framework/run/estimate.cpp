@@ -86,8 +86,7 @@ std::vector<double> estimate_ns(const Plan& plan, const Cpu& cpu, const MachineR
     const PlannedPoint& point = plan.points[i];
     if (!point.skip_reason.empty()) continue;
     const double overhead_ns = worker_ns / measured + stored_sample_ns * static_cast<double>(point.samples);
-    estimates[i] = static_cast<double>(plan.experiment.runs) *
-                   (plan.run_ns(i) * (point.writes_files ? 1 : factor) + overhead_ns);
+    estimates[i] = plan.run_ns(i) * (point.writes_files ? 1 : factor) + overhead_ns;
   }
   return estimates;
 }

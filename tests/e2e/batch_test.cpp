@@ -1,12 +1,15 @@
 // Batches that are shared out, stopped, killed or let down by their workloads.
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <random>
 
+#include "analysis/precision.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "platform/affinity.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 
@@ -150,6 +153,34 @@ TEST_CASE("shards merge into the whole batch, however often") {
   CHECK(session.query("s.db", "SELECT count(DISTINCT seed) FROM measurement") == "9");
   CHECK_THAT(session.rib({"submit", "e.toml", "--runs", "9000", "--dry-run", "--", "-p", "night"}).out,
              Says("--array=1-1000\n") && Says("--exclusive") && Says("sbatch --parsable -p night"));
+}
+
+TEST_CASE("a dry run counts the runs that --shard, --resume and --precision leave") {
+  const Session session;
+  session.write("e.toml", chases);
+  const auto runs = [&](Words options) {
+    options.insert(options.begin(), {"run", "e.toml", "-o", "s.db", "--dry-run"});
+    return session.rows(options).at(0).at("runs");
+  };
+  CHECK(runs({"--resume"}) == "3");
+  CHECK(runs({"--shard", "1/2"}) + runs({"--shard", "2/2"}) == "21");
+  CHECK(runs({"--precision", "1%"}) == std::to_string(pilot_runs));
+  CHECK(!session.has("s.db"));
+  REQUIRE(session.rib({"run", "e.toml", "-o", "s.db", "--runs", "2"}).status == 0);
+  CHECK(runs({}) + runs({"--resume"}) + runs({"--resume", "--runs", "1"}) == "310");
+  CHECK(runs({"--resume", "--repeats", "7"}) == "3");  // another variant
+}
+
+TEST_CASE("on a machine that declares no L3, all goes on without the experiments that need one") {
+  const Session session;
+  const Words machine = {
+      "HWLOC_THISSYSTEM=1",
+      fmt::format("HWLOC_SYNTHETIC=l2:{}(size=524288) l1d:1(size=32768) l1i:1(size=32768) core:1 pu:1",
+                  allowed_cpus().back() + 1)};
+  const ProcessResult all = session.rib({"run", "all", "-o", "s.db", "--budget", "1ms"}, machine);
+  CHECK(all.status == 0);
+  CHECK_THAT(all.err, Says("going on without fft.3: every point would be skipped") && !Says("without fft.4"));
+  CHECK(session.rib({"run", "fft.3", "-o", "s.db"}, machine).status == 2);
 }
 
 TEST_CASE("two commands that resume one store add no run twice") {

@@ -1,4 +1,5 @@
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "platform/affinity.hpp"
 #include "platform/topology.hpp"
 #include "tests/support/catch.hpp"
@@ -88,6 +89,10 @@ TEST_CASE("a plug-in that cannot be built or loaded is refused with the cause") 
   CHECK_THAT(refusal("command.cpp"), Says("command.cpp:1: cannot split"));
   CHECK_THAT(refusal("absent.cpp"), Says("absent.cpp: No such file"));
   CHECK_THAT(refusal("text.so"), Says("give its .cpp file"));
+  session.write("clash.cpp", replace_all(manual_example(), " public:",
+                                         " public: static rib::Declaration declare() { return {.figures = "
+                                         "{{\"slowdown\", \"\"}}}; }"));
+  CHECK_THAT(refusal("clash.cpp"), Says("declares 'slowdown', a name that is taken"));
   CHECK(!session.has("ran"));
   CHECK(!session.has("s.db"));
 }

@@ -49,13 +49,29 @@ TEST_CASE("a run gives a summary, samples, pictures and a page, and running agai
         "plots/small.png\n");
   CHECK(read_file(session.path("plots/small.png")).substr(1, 3) == "PNG");
   std::filesystem::remove(session.path("plots/small.png"));
-  CHECK(run_process({"gnuplot", "small.gp"}, {}, session.path("plots")).err.empty());
+  // In an ASCII locale gnuplot warns of its own degree sign.
+  CHECK(run_process({"env", "LC_ALL=C.UTF-8", "gnuplot", "small.gp"}, {}, session.path("plots")).err.empty());
   CHECK(session.has("plots/small.png"));
 
   CHECK(session.rib({"report", "new folder/s.db", "-o", "r.html"}).status == 0);
   CHECK_THAT(read_file(session.path("r.html")),
              Says("Findings") && Says("data:image/svg+xml") && Says("2 rows skipped"));
   CHECK(session.rib({"report", "new folder/s.db", "-o", "new folder/s.db"}).status == 2);
+}
+
+TEST_CASE("a file can leave the caches off an axis in bytes") {
+  const Session session;
+  session.write("e.toml", "runs = 1\nrepeats = 1\n[measure]\nworkload = 'stream'\nsize = ['1KiB', '1MiB']");
+  const Words machine = {
+      "HWLOC_THISSYSTEM=1",
+      "HWLOC_SYNTHETIC=l1d:" + std::to_string(allowed_cpus().back() + 1) + "(size=32768) pu:1"};
+  for (const std::string marks : {"true", "No"}) {
+    REQUIRE(session.rib({"run", "e.toml", "-o", marks + ".db", "--set", "plot.cache_marks=" + marks}, machine)
+                .status == 0);
+    REQUIRE(session.rib({"plot", marks + ".db", "-o", marks}).status == 0);
+  }
+  CHECK_THAT(read_file(session.path("true/e.svg")), Says("L1d"));
+  CHECK_THAT(read_file(session.path("No/e.svg")), !Says("L1d"));
 }
 
 TEST_CASE("each run is a fresh pinned process that neither writes nor faults between samples") {

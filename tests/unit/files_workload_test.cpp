@@ -11,6 +11,7 @@
 #include "tests/support/instance.hpp"
 #include "workloads/files/file_set.hpp"
 #include "workloads/files/file_system.hpp"
+#include "workloads/files/job.hpp"
 
 namespace rib::test {
 namespace {
@@ -171,6 +172,17 @@ TEST_CASE("sizes need no alignment, except with direct") {
   CHECK(Instance("files", odd).run().tallies[1].operations == 20'002);
   odd["direct"] = true;
   CHECK_THROWS_AS(Instance("files", odd).needs(), Skip);
+}
+
+TEST_CASE("interleaving in blocks as large as the files is flagged") {
+  const auto flags = [](const std::string& mode, std::uint64_t block_bytes) {
+    Instance instance("files", {{"size", 64 * KiB}, {"read_mode", mode}, {"read_block", block_bytes}});
+    const files::Job job(instance.setup());
+    return instance.host.flags;
+  };
+  CHECK(flags("interleaved", 64 * KiB) == std::set<std::string>{"one-block"});
+  CHECK(flags("interleaved", 32 * KiB).empty());
+  CHECK(flags("separate", 64 * KiB).empty());
 }
 
 TEST_CASE("tmpfs is refused by name", "[real-kernel]") {

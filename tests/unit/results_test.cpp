@@ -237,6 +237,25 @@ TEST_CASE("a sweep is drawn with its amount along x, a curve for each other valu
   CHECK(ticks[3].position - ticks[2].position == ticks[2].position - ticks[1].position);
 }
 
+TEST_CASE("long labels lose their middle, and no part of a character") {
+  const Session session;
+  std::string name = "begin";
+  for (int i = 0; i < 40; ++i) name += "\u00e9";
+  const std::vector<Chart> charts = {{.name = "c", .curves = {{name + "/end", {{0, {1}}}}}}};
+  CHECK_THAT(read_file(write_charts(charts, session.path(), "svg").at(0)),
+             Says("begin\u00e9\u00e9\u00e9...\u00e9") && Says("\u00e9/end"));
+}
+
+TEST_CASE("a summary of the latest runs leaves the earlier ones out") {
+  const TemporaryFolder folder;
+  Store store = Store::open_or_create(folder / "s.db");
+  Sweep sweep(store);
+  for (const std::string worker : {"a", "b", "c"}) sweep.add_run(worker);
+  const ExperimentRecord experiment = store.experiments().at(0);
+  CHECK(summarise(store, experiment, 2).rows.at(0).samples == 2 * 101);
+  CHECK(summarise(store, experiment, 5).rows.at(0).samples == 3 * 101);
+}
+
 TEST_CASE("any number of units fits one job array") {
   CHECK(usual_tasks(1) == 1);
   CHECK(usual_tasks(4) == 2);

@@ -190,6 +190,10 @@ TEST_CASE("a misspelt filter is refused with the right name") {
   CHECK_FALSE(session.has("s.db"));
 }
 
+TEST_CASE("as interference, video counts a frame a call") {
+  CHECK(Instance("video", {{"frames", 2UL}}, Role::interfering).run().tallies.at(0).operations == 1);
+}
+
 TEST_CASE("video can interfere with another workload") {
   const Session session;
   session.write("e.toml",
