@@ -12,6 +12,9 @@ namespace {
 
 using probe::Walk;
 
+/// The first page that no walk uses.
+constexpr std::size_t foreign_page = std::size_t{1} << 30;
+
 /// A number that looks random, and is the same whenever the two arguments are.
 std::uint64_t scramble(std::uint64_t seed, std::uint64_t number) {
   std::uint64_t bits = (seed * 0x9e3779b97f4a7c15 ^ number) * 0xd1342543de82ef95;
@@ -142,9 +145,12 @@ double SimulatedMachine::settled_cycles(const Walk& walk, bool with_neighbour) {
           own_cycles + visit(page, aliased ? page * walk.slot_bytes / design_.page_bytes : page, line);
       cycles += step;
       ++steps;
+      for (std::size_t stray = 0; walk.kind == Walk::Kind::stalled_jumps && stray < design_.stray_lines;
+           ++stray)
+        path.access(foreign_page * lines_a_page + stray, frame_of(foreign_page) * lines_a_page + stray);
       if (!with_neighbour || sampled) continue;
       for (owed_accesses += step * design_.neighbour.accesses_a_cycle; owed_accesses >= 1; --owed_accesses) {
-        const std::size_t foreign = (std::size_t{1} << 30) + random_() % design_.neighbour.pages;
+        const std::size_t foreign = foreign_page + random_() % design_.neighbour.pages;
         visit(foreign, foreign, random_() % design_.neighbour.lines_in_a_page % lines_a_page);
       }
     }

@@ -37,6 +37,7 @@ struct Design {
   std::size_t fast_branches = 0;    ///< a ring of more jumps than this takes a cycle more for each
   std::size_t fast_pages = 0;       ///< a ring of jumps in more pages than this is a fifth slower
   std::size_t decoded_blocks = 0;   ///< a ring of stalled jumps up to this long skips the decoder
+  std::size_t stray_lines = 0;      ///< of another page, which the wrong path of each stalled jump fetches
 
   double ghz = 3;
   double timer_step_ns = 1;

@@ -11,6 +11,7 @@
 #include "probe/hardware.hpp"
 #include "probe/search/ballot.hpp"
 #include "probe/search/detect.hpp"
+#include "probe/search/first_level.hpp"
 #include "probe/search/step.hpp"
 #include "probe/search/walks.hpp"
 #include "report/probe_report.hpp"
@@ -168,6 +169,24 @@ TEST_CASE("a neighbour that never pauses leaves values undetermined, and none wr
   CHECK_FALSE(check_geometry(design, result).empty());
 
   CHECK(result.duration_ns < 1e9);  // the curves are completed after the budget
+}
+
+TEST_CASE("sets that have lost a way to other code do not decide the ways of the L1i") {
+  Design design = small_server();
+  design.stray_lines = 20;
+  SimulatedMachine machine(design, 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  int refused_for_it = 0;
+  for (int attempt = 0; attempt < 12; ++attempt) {
+    try {
+      const probe::CacheShape shape = probe::find_first_level(observer, probe::Walk::Kind::stalled_jumps);
+      CHECK(shape.ways == design.l1i.ways);
+    } catch (const probe::Inconclusive& error) {
+      refused_for_it +=
+          std::string_view(error.what()) == "one set holds 7 lines, and another holds more" ? 1 : 0;
+    }
+  }
+  CHECK(refused_for_it > 0);
 }
 
 /// Its first 70 walks of 16 loads within a page, which is how the L1d is timed, take 8% longer.

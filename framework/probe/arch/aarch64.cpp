@@ -19,7 +19,7 @@ constexpr std::uint32_t stalled_jump_instructions = 7;
 void stalled_jump(std::byte* at, const std::byte* target) {
   at = put(at, {0xaa1e03f1,    // mov x17, x30
                 0x94000002,    // bl over the trap
-                0x00000000,    // udf
+                0x14000000,    // b ., which keeps the wrong path in this line
                 0xaa1103fe});  // mov x30, x17
   aarch64_encoding.indirect_jump(at, target);
   put(at + 2 * instruction_bytes, {0xd65f0200});  // ret x16, in place of br x16

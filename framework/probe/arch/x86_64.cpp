@@ -14,13 +14,15 @@ std::byte* put(std::byte* at, std::initializer_list<std::uint8_t> bytes) {
   return std::ranges::transform(bytes, at, [](std::uint8_t byte) { return std::byte{byte}; }).out;
 }
 
-constexpr std::uint8_t stalled_jump_bytes = 15;
+constexpr std::uint8_t stalled_jump_bytes = 17;
 
-// The return is predicted to go back behind the call, but the address on the stack has been changed.
+// The return is predicted to go back behind the call, but the address on the stack has been changed. The
+// wrong path must stay in this line. Intel's front end reads on past an int3, would meet the return again,
+// and would fetch the caller's code into the sets under test.
 void stalled_jump(std::byte* at, const std::byte* target) {
   const auto distance = static_cast<std::int32_t>(target - (at + 5));
-  at = put(at, {0xe8, 1, 0, 0, 0,          // call over the trap
-                0xcc,                      // int3
+  at = put(at, {0xe8, 3, 0, 0, 0,          // call over the trap
+                0xcc, 0xeb, 0xfd,          // int3; jmp back to it
                 0x48, 0x81, 0x04, 0x24});  // add qword [rsp], distance
   std::memcpy(at, &distance, sizeof distance);
   x86_64_encoding.return_to_caller(at + sizeof distance);

@@ -18,6 +18,8 @@ constexpr std::size_t most_lines_in_conflict = 72;
 // A cache of some thousands of decoded instructions holds less than this of the dense blocks. Its step looks
 // just like an L1i's, so the search starts above it.
 constexpr std::size_t least_l1i_bytes = std::size_t{16} * 1024;
+// Lines far apart, so that fetching one does not prefetch the next.
+constexpr std::size_t places_in_a_way = 8;
 
 /// How many places fit at each stride, measured once.
 class Conflicts {
@@ -53,9 +55,20 @@ class Conflicts {
   std::map<std::size_t, std::size_t> fits_;
 };
 
+/// A line that something else keeps in use takes a way from its set, and nothing adds one. So the set that
+/// was counted may be a poor one, and no other may hold more.
+void require_no_roomier_set(Observer& observer, Walk::Kind kind, const CacheShape& shape) {
+  std::vector<Walk> walks = {strided(observer, kind, shape.ways - 1, shape.way_bytes)};
+  for (std::size_t start = 0; start < shape.way_bytes; start += shape.way_bytes / places_in_a_way) {
+    walks.push_back(strided(observer, kind, shape.ways + 1, shape.way_bytes, start));
+  }
+  const std::vector<double> cycles = observer.cycles(walks, 3);
+  if (*std::min_element(cycles.begin() + 1, cycles.end()) < 1.03 * cycles[0]) {
+    throw Inconclusive(fmt::format("one set holds {} lines, and another holds more", shape.ways));
+  }
+}
+
 void confirm_by_filling(Observer& observer, Walk::Kind kind, const CacheShape& shape) {
-  // Lines far apart, so that fetching one does not prefetch the next.
-  constexpr std::size_t places_in_a_way = 8;
   const auto filling = [&](std::size_t ways) {
     return strided(observer, kind, ways * places_in_a_way, shape.way_bytes / places_in_a_way);
   };
@@ -85,6 +98,7 @@ CacheShape find_first_level(Observer& observer, Walk::Kind kind) {
                                    conflicts.fit(stride / 2), shape.ways, conflicts.fit(2 * stride)));
   }
   confirm_by_filling(observer, kind, shape);
+  require_no_roomier_set(observer, kind, shape);
   return shape;
 }
 
