@@ -1,9 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace rib {
@@ -23,8 +20,6 @@ class Hash {
   Hash& add(std::string_view text) { return add(text.size()).add_bytes(text); }
 
   [[nodiscard]] std::uint64_t value() const { return state_; }
-  /// The ten hexadecimal digits by which a store tells variants apart.
-  [[nodiscard]] std::string as_variant() const { return fmt::format("{:010x}", state_ >> 24); }
 
  private:
   void mix(std::uint64_t byte) { state_ = (state_ ^ byte) * 0x100000001b3; }

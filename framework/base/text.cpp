@@ -77,6 +77,8 @@ std::string shell_word(std::string_view text) {
   return fmt::format("'{}'", replace_all(text, "'", R"('\'')"));
 }
 
+std::string variant_name(std::uint64_t hash) { return fmt::format("{:010x}", hash >> 24); }
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::string one_line(std::string_view text);
 /// One word for the shell, whatever it holds.
 std::string shell_word(std::string_view text);
+/// The ten hexadecimal digits of a hash by which a store tells variants apart.
+std::string variant_name(std::uint64_t hash);
 /// "1 run", "2 runs".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -21,8 +21,7 @@ int run_plot(const Arguments& arguments) {
   if (format != "svg" && format != "png") throw InputError("--format: a picture is svg or png");
   const fs::path path = arguments.operands()[0];
   const Store store = Store::open(path);
-  const fs::path folder =
-      arguments.text("output").value_or(fs::path(path).replace_extension().native() + "-plots");
+  const fs::path folder = arguments.text("output").value_or(plots_beside(path));
   require_writable_file(folder / "plot.gp");
 
   std::vector<Chart> charts;

@@ -93,7 +93,7 @@ ProfileRun describe_profile(const Arguments& arguments, const profile::Choices& 
   Hash variant;
   variant.add(run.options).add(access(program.c_str(), R_OK) == 0 ? hash_file(program) : 0);
   for (const std::string& word : run.command) variant.add(word);
-  run.variant = variant.as_variant();
+  run.variant = variant_name(variant.value());
   return run;
 }
 

@@ -110,8 +110,7 @@ int run_sensitivity(const Arguments& arguments) {
     set(files[code_resource], "repeats=3");  // its largest amount would take most of the time
     return files;
   });
-  const fs::path plots =
-      arguments.text("plots").value_or(fs::path(batch.options.store).replace_extension().native() + "-plots");
+  const fs::path plots = arguments.text("plots").value_or(plots_beside(batch.options.store));
   require_writable_file(plots / "plot.gp");
   if (arguments.has("dry-run")) {
     print_dry_run(batch, format);

@@ -1,6 +1,6 @@
 rib_library(plan
-  SOURCES axis.cpp compile.cpp experiment.cpp experiment_file.cpp plan.cpp quantity.cpp registry.cpp sections.cpp
-          sources.cpp sweep.cpp
+  SOURCES axis.cpp compile.cpp experiment.cpp experiment_file.cpp plan.cpp price.cpp quantity.cpp registry.cpp
+          sections.cpp sources.cpp sweep.cpp
   USES sdk base platform counters
   LIBRARIES tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 

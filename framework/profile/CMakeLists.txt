@@ -7,8 +7,6 @@ rib_library(profile
 add_library(rib_preload MODULE preload/calls.cpp preload/counters.cpp preload/exec.cpp preload/floor.cpp
             preload/locks.cpp preload/names.cpp preload/process.cpp preload/regions.cpp preload/thread.cpp)
 target_include_directories(rib_preload PRIVATE ${PROJECT_SOURCE_DIR}/framework)
-# base/hash.hpp includes fmt, none of which is used or linked here.
-target_include_directories(rib_preload SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(rib_preload PRIVATE rib_sdk)
 target_compile_options(rib_preload PRIVATE -O2 -fno-exceptions -fno-rtti -fasynchronous-unwind-tables
                        -fno-sanitize=all -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE -ftls-model=initial-exec)

@@ -4,6 +4,7 @@ rib_library(report
     distinction.cpp
     experiment_charts.cpp
     export.cpp
+    findings_section.cpp
     gnuplot.cpp
     html.cpp
     page.cpp

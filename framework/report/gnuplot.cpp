@@ -76,9 +76,10 @@ std::string axes_of(const Chart& chart) {
   script += fmt::format("set xrange [{}:{}]\nset yrange [{}:{}]\n", number(left), number(right),
                         number(y.low), number(y.high));
   if (y.logarithmic) script += "set logscale y\n";
+  const bool slanted = chart.categories.size() > 6;
+  if (slanted && chart.categories.front().size() > 12) script += "set lmargin 18\n";  // it reaches leftwards
   script += fmt::format("set xtics font \",10\" {}{}\nset ytics font \",10\" {}\n",
-                        chart.categories.size() > 6 ? "rotate by 30 right " : "", tick_list(x.ticks()),
-                        tick_list(y.ticks));
+                        slanted ? "rotate by 30 right " : "", tick_list(x.ticks()), tick_list(y.ticks));
   if (!chart.legend.empty()) script += fmt::format("set key title {} left\n", label(chart.legend, 36));
   if (chart.y.unit == Column::Unit::ratio) {
     script += "set arrow from graph 0, first 1 to graph 1, first 1 nohead linecolor rgb \"#999999\" back\n";
@@ -97,6 +98,7 @@ std::string axes_of(const Chart& chart) {
 /// `data` is a quoted file name or a data block.
 std::string script_of(const Chart& chart, const std::string& format, const std::string& data) {
   const bool joined = chart.categories.empty();
+  const YScale y(chart);
   std::vector<std::string> plots;
   bool has_idle = false;
   for (std::size_t c = 0; c < chart.curves.size(); ++c) {
@@ -111,7 +113,9 @@ std::string script_of(const Chart& chart, const std::string& format, const std::
       has_idle = true;
     }
     if (std::ranges::any_of(curve.dots, [](const Chart::Dot& dot) { return dot.y.has_interval(); })) {
-      add("1:3:4:5", "yerrorbars", "linewidth 1 pointsize 0 notitle");
+      // On a logarithmic axis gnuplot omits a bar that reaches 0, so the least certain would look certain.
+      add(y.logarithmic ? fmt::format("1:3:($4 > 0 ? $4 : {}):5", number(y.low)) : "1:3:4:5", "yerrorbars",
+          "linewidth 1 pointsize 0 notitle");
     }
     add("1:3", joined ? "linespoints" : "points",
         curve.name.empty() ? "notitle" : "title " + label(curve.name, 36));

@@ -18,6 +18,11 @@ std::vector<std::filesystem::path> write_charts(std::span<const Chart> charts,
                                                 const std::filesystem::path& folder,
                                                 const std::string& format);
 
+/// Where pictures go unless the user names a folder.
+inline std::string plots_beside(std::filesystem::path store) {
+  return store.replace_extension().native() + "-plots";
+}
+
 /// The picture alone, with no files.
 std::string chart_svg(const Chart& chart);
 

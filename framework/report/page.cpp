@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "analysis/findings.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "report/distinction.hpp"
 #include "report/experiment_charts.hpp"
+#include "report/findings_section.hpp"
 #include "report/gnuplot.hpp"
 #include "report/html.hpp"
 #include "report/probe_report.hpp"
@@ -21,23 +19,9 @@
 namespace rib {
 namespace {
 
-using Unit = Column::Unit;
-using Rank = Finding::Rank;
-
 constexpr std::size_t most_open_rows = 30;
 constexpr std::size_t most_rows = 2000;
 constexpr std::size_t most_open_pictures = 3;
-
-struct Heading {
-  std::string_view css_class;
-  std::string_view text;
-};
-/// In the order of Finding::Rank.
-constexpr std::array<Heading, 5> rank_headings = {{{"large", "Slowdown over 10%"},
-                                                   {"measurable", "Measurable"},
-                                                   {"negligible", "Negligible"},
-                                                   {"unclear", "Unclear: needs more runs"},
-                                                   {"plain", "Times only"}}};
 
 std::string entry(std::string_view term, const std::string& html) {
   return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>\n", term, html);
@@ -61,51 +45,6 @@ std::vector<std::string> gaps_of(const ExperimentSummary& summary) {
   return gaps;
 }
 
-std::string headline_of(const Finding& finding) {
-  if (finding.row == nullptr) {
-    const bool per_operation = finding.summary->has_operations();
-    std::vector<double> times_ns;
-    for (const PointSummary& row : finding.summary->rows) {
-      const Estimate& time = per_operation ? row.ns_per_op : row.ns;
-      if (time.known()) times_ns.push_back(time.value);
-    }
-    if (times_ns.empty()) return "nothing was measured";
-    const auto [least, most] = std::ranges::minmax(times_ns);
-    return fmt::format(
-        "{} for one {}, in {}",
-        least < most ? format_interval({least, least, most}, Unit::ns) : format_cell(least, Unit::ns),
-        per_operation ? "operation" : "sample", counted(times_ns.size(), "row"));
-  }
-  const PointSummary& row = *finding.row;
-  const bool is_largest = std::ranges::none_of(finding.summary->rows, [&](const PointSummary& other) {
-    return other.slowdown.value > row.slowdown.value;
-  });
-  std::string text =
-      fmt::format("{}{} times the baseline ({})", is_largest ? "up to " : "",
-                  format_cell(row.slowdown.value, Unit::ratio),
-                  row.slowdown.has_interval() ? format_interval(row.slowdown, Unit::ratio) : "no interval");
-  if (row.idle_slowdown.value > 1.1)
-    text += "; waiting as long gives " + format_cell(row.idle_slowdown.value, Unit::ratio);
-  return text;
-}
-
-std::string details_of(const Finding& finding) {
-  const ExperimentSummary& summary = *finding.summary;
-  std::vector<std::string> parts = {summary.experiment.purpose};
-  if (const PointSummary* row = finding.row) {
-    const std::string where = describe_values(summary.experiment, *row, distinguishing_parameters(summary));
-    if (!where.empty()) parts.push_back(fmt::format("At {}.", where));
-    if (row->phase != "main") parts.push_back(fmt::format("Phase {}.", row->phase));
-    if (!row->flags.empty()) parts.push_back(fmt::format("Flagged: {}.", join(row->flags, ", ")));
-  }
-  for (const std::string_view state : {status::failed, status::skipped}) {
-    const auto rows =
-        static_cast<std::size_t>(std::ranges::count(summary.rows, state, &PointSummary::status));
-    if (rows > 0) parts.push_back(fmt::format("{} {}.", counted(rows, "row"), state));
-  }
-  return join(parts, " ");
-}
-
 class PageMaker {
  public:
   PageMaker(const Store& store, std::vector<ProfileRun> profiles)
@@ -114,7 +53,7 @@ class PageMaker {
         profiles_(summarise_profiles(std::move(profiles))) {}
 
   Page make(const std::string& title) {
-    std::string body = html_element("h1", title) + findings();
+    std::string body = html_element("h1", title) + html_findings(summaries_);
     for (const ProfileSummary& summary : profiles_) body += profile(summary);
     body += machines();
     for (const ExperimentSummary& summary : summaries_) body += experiment(summary);
@@ -128,27 +67,6 @@ class PageMaker {
   }
 
  private:
-  [[nodiscard]] std::string findings() const {
-    if (summaries_.empty()) return "";
-    std::map<Rank, std::string> items;
-    for (const Finding& finding : rank_findings(summaries_)) {
-      const ExperimentRecord& experiment = finding.summary->experiment;
-      items[finding.rank] +=
-          fmt::format("<li><a href=\"#experiment-{}\">{}</a>: {}{}</li>\n", experiment.id,
-                      escape_html(name_among(experiment, summaries_)), escape_html(headline_of(finding)),
-                      html_element("small", details_of(finding)));
-    }
-    std::string html =
-        "<h2>Findings</h2>\n<p><small>Each experiment is ranked by its worst point that stands out from the "
-        "noise. Intervals are 95%, from the spread between processes.</small></p>\n";
-    for (const auto& [rank, list] : items) {
-      const Heading& heading = rank_headings.at(static_cast<std::size_t>(rank));
-      html += fmt::format("<h3>{}</h3>\n<ul class=\"findings {}\">\n{}</ul>\n", heading.text,
-                          heading.css_class, list);
-    }
-    return html;
-  }
-
   std::string machines() {
     std::map<std::string, std::pair<MachineRecord, WorkerRecord>> latest;
     for (const ProbeRecord& probe : probes_) latest[probe.machine.name].first = probe.machine;

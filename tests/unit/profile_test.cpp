@@ -146,7 +146,7 @@ TEST_CASE("a profile's picture keeps an interval that reaches zero, and a functi
   const Chart chart = profile_charts(
       summarise_profiles({profile_run({lock_entry(name, 1e6)}), profile_run({lock_entry(name, 9e6)})})[0])[0];
   CHECK(chart.categories == std::vector<std::string>{"in Cache::put #2"});
-  CHECK(chart.curves[0].dots[0].y.low == 1);
+  CHECK(chart.curves[0].dots[0].y.low == 0);
 }
 
 }  // namespace

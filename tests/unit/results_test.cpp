@@ -8,6 +8,7 @@
 #include "base/process.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/export.hpp"
+#include "report/findings_section.hpp"
 #include "report/gnuplot.hpp"
 #include "report/page.hpp"
 #include "report/scale.hpp"
@@ -244,6 +245,27 @@ TEST_CASE("long labels lose their middle, and no part of a character") {
   const std::vector<Chart> charts = {{.name = "c", .curves = {{name + "/end", {{0, {1}}}}}}};
   CHECK_THAT(read_file(write_charts(charts, session.path(), "svg").at(0)),
              Says("begin\u00e9\u00e9\u00e9...\u00e9") && Says("\u00e9/end"));
+}
+
+TEST_CASE("an interval that reaches zero is still drawn on a logarithmic axis") {
+  const auto strokes = [](double low) {
+    const std::string svg = chart_svg({.curves = {{"", {{1, {10, low, 20}}, {2, {1000, 900, 1100}}}}}});
+    return std::ranges::count(svg, 'M');
+  };
+  constexpr int bar_with_two_ends = 3;
+  CHECK(strokes(0) >= strokes(unknown) + bar_with_two_ends);
+  CHECK(strokes(-5) == strokes(0));
+}
+
+TEST_CASE("a finding whose own interval excludes 1 says why it is still unclear") {
+  ExperimentSummary summary{{.name = "E", .parameters = {{"measure.size"}}}};
+  for (std::int64_t size = 0; size < 50; ++size) {
+    PointSummary& row = summary.rows.emplace_back(PointSummary{{size}, "main", "ok"});
+    for (const double slowdown : {size == 0 ? 18.0 : 0.9, size == 0 ? 19.0 : 1.1})
+      row.runs.push_back({.ns = 1000, .baseline_ns = 1000 / slowdown, .slowdown = slowdown});
+    combine_runs(row, 0);
+  }
+  CHECK_THAT(html_findings({&summary, 1}), Says("Unclear") && Says("18.49") && Says("by chance"));
 }
 
 TEST_CASE("a summary of the latest runs leaves the earlier ones out") {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/summary.hpp"
+
+namespace rib {
+
+/// The ranked list that a page begins with. Each entry links to `#experiment-ID`.
+std::string html_findings(std::span<const ExperimentSummary> summaries);
+
+}  // namespace rib
