@@ -88,17 +88,20 @@ class Costs {
     }
   }
 
-  /// Little's law: the loads in flight are the time of one, over the time between two.
+  /// Little's law: the loads in flight are the time of one, over the time between two. Both must be of the
+  /// same loads. These walk the page tables, which `memory_latency` leaves out.
   Samples parallel_loads() {
-    const double latency_ns = known("memory_latency").measured.value();
     const auto bytes = static_cast<std::uint64_t>(beyond_l3_bytes());
     const auto line_bytes = static_cast<std::uint64_t>(known("line_size").measured.value());
-    Samples values = take({"data-chain",
-                           {{"allocated", bytes},
-                            {"accessed", bytes},
-                            {"granularity", 2 * line_bytes},  // so that no neighbouring line is of use
-                            {"lanes", std::uint64_t{64}}}},
-                          long_samples, false);
+    const auto chain = [&](std::uint64_t lanes) -> CostSource {
+      return {"data-chain",
+              {{"allocated", bytes},
+               {"accessed", bytes},
+               {"granularity", 2 * line_bytes},  // so that no neighbouring line is of use
+               {"lanes", lanes}}};
+    };
+    const double latency_ns = median(take(chain(1), 3, false));
+    Samples values = take(chain(64), long_samples, false);
     for (double& value : values) value = latency_ns / value;
     return values;
   }

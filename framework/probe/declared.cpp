@@ -61,6 +61,9 @@ DeclaredTlbs from_descriptors(const Cpuid& cpuid) {
 }
 
 std::string contradiction(const Finding& finding, double l2_bytes) {
+  if (finding.unit == "entries" && finding.measured == 2 * finding.declared.value_or(0)) {
+    return "twice the declared value, which may be one hardware thread's half";
+  }
   if (finding.quantity != "l3_usable") {
     return finding.measured == finding.declared ? "" : "differs from the declared value";
   }

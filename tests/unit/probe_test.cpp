@@ -261,12 +261,14 @@ TEST_CASE("costs are measured at the sizes found, and one that fails leaves the 
     if (source.workload == "core-to-core") throw std::runtime_error("one core");
     if (source.workload == "stream")
       streamed.push_back(std::get<std::uint64_t>(source.parameters.at("size")));
+    if (source.workload == "data-chain" && std::get<std::uint64_t>(source.parameters.at("lanes")) == 1)
+      return [] { return 180.0; };
     return [ns = source.figure == "switch_ns" ? -1.0 : 4.0] { return ns; };
   });
   CHECK(streamed == std::vector{32 * KiB, 32 * KiB, 1 * MiB, 1 * MiB, 256 * MiB, 256 * MiB});
   CHECK(result.find("l2_write_bandwidth")->measured == 0.25);
   CHECK(result.find("l3_read_bandwidth")->reason == "needs l3_usable");
-  CHECK(result.find("memory_parallelism")->measured == *result.find("memory_latency")->measured / 4);
+  CHECK(result.find("memory_parallelism")->measured == 180.0 / 4);
   CHECK(result.find("core_to_core")->reason == "one core");
   CHECK(result.find("system_call")->cycles == 4 * result.core_ghz);
   CHECK_FALSE(result.find("context_switch")->measured);
@@ -349,15 +351,17 @@ TEST_CASE("declared values stand beside the measured ones, and contradictions ar
                              {"l2_ways", "ways", 8},
                              {"l2_size", "bytes", {}, {}, {}, {}, {}, "why"},
                              {"l3_usable", "bytes", 4 * MiB, 3 * MiB, 6 * MiB},
-                             {"l1d_ways", "ways", 8}}};
+                             {"l1d_ways", "ways", 8},
+                             {"itlb1_entries", "entries", 128}}};
   const std::vector<Cache> caches = {{"L1d", 32 * KiB, 0, 64}, {"L2", 512 * KiB, 16, 64}, {"L3", 32 * MiB}};
-  probe::add_declared(result, caches, {});
+  probe::add_declared(result, caches, {.itlb1 = 64});
   CHECK(result.findings[0] == Finding{"line_size", "bytes", 64, {}, {}, {}, 64});
   CHECK(result.findings[1] ==
         Finding{"l2_ways", "ways", 8, {}, {}, {}, 16, "differs from the declared value"});
   CHECK(result.findings[2] == Finding{"l2_size", "bytes", {}, {}, {}, {}, 512 * KiB, "why"});
   CHECK(result.findings[3].reason.empty());
   CHECK_FALSE(result.findings[4].declared);
+  CHECK_THAT(result.findings[5].reason, Says("twice the declared value") && Says("thread's half"));
 }
 
 TEST_CASE("a probe survives its document") {
