@@ -26,7 +26,7 @@ class Stream : public Workload {
 
   explicit Stream(const Setup& setup)
       : memory_(setup.bytes("size")),
-        pass_(widest_stream_pass(setup.text("access") == "write")),
+        pass_(stream_pass(setup.role(), setup.text("access") == "write")),
         rounds_(setup.count("rounds")) {}
 
   void run(Meter& meter) override {
@@ -45,8 +45,7 @@ class Stream : public Workload {
   std::uint64_t rounds_;
 };
 
-RIB_REGISTER(Stream, "stream",
-             "Reads or writes a buffer from start to end with the widest vectors; an operation is a byte");
+RIB_REGISTER(Stream, "stream", "Reads or writes a buffer from start to end; an operation is a byte");
 
 }  // namespace
 }  // namespace rib

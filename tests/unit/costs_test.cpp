@@ -30,6 +30,12 @@ TEST_CASE("a stream writes each whole vector of its buffer, and nothing beyond")
   CHECK(Instance("stream", {{"size", 1015UL}, {"rounds", 3UL}}).run().tallies[0].operations == 3 * 1008);
 }
 
+TEST_CASE("a stream that interferes uses no vectors that could lower the clock") {
+  const bool writes = GENERATE(false, true);
+  CHECK(stream_pass(Role::interfering, writes) == narrow_stream_pass(writes));
+  CHECK(stream_pass(Role::measured, writes) == widest_stream_pass(writes));
+}
+
 TEST_CASE("page-fault takes a fault of the kind asked for on every page, in every sample", "[real-kernel]") {
   Instance faults("page-fault", {{"kind", GENERATE(as<std::string>(), "minor", "major")}, {"pages", 40UL}});
   for (int sample = 0; sample < 2; ++sample) {

@@ -2,8 +2,6 @@
 
 namespace rib {
 
-StreamPass widest_stream_pass(bool writes) {
-  return writes ? stream_rounds<NarrowVector, true> : stream_rounds<NarrowVector, false>;
-}
+StreamPass widest_stream_pass(bool writes) { return narrow_stream_pass(writes); }
 
 }  // namespace rib

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <rib/setup.hpp>
 #include <span>
 
 namespace rib {
@@ -37,6 +38,16 @@ template <class Vector, bool writes>
   for (; rounds > 0; --rounds) {
     stream_vectors<NarrowVector, writes>(stream_vectors<Vector, writes>(memory));
   }
+}
+
+inline StreamPass narrow_stream_pass(bool writes) {
+  return writes ? stream_rounds<NarrowVector, true> : stream_rounds<NarrowVector, false>;
+}
+
+/// Only wide vectors reach a cache's bandwidth. But some cores lower their clock for a while after using
+/// them, and whatever ran next would seem to suffer from the lines that it lost.
+inline StreamPass stream_pass(Role role, bool writes) {
+  return role == Role::measured ? widest_stream_pass(writes) : narrow_stream_pass(writes);
 }
 
 }  // namespace rib

@@ -20,7 +20,7 @@ template <bool writes>
 StreamPass widest_stream_pass(bool writes) {
   if (__builtin_cpu_supports("avx512f")) return writes ? pass_avx512<true> : pass_avx512<false>;
   if (__builtin_cpu_supports("avx2")) return writes ? pass_avx2<true> : pass_avx2<false>;
-  return writes ? stream_rounds<NarrowVector, true> : stream_rounds<NarrowVector, false>;
+  return narrow_stream_pass(writes);
 }
 
 }  // namespace rib
