@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures the published experiments, in about 20 minutes, and renews their summaries here and their main pictures
+# Measures the published experiments, in about half an hour, and renews their summaries here and their main pictures
 # in plots/. They take fewer samples than the files ask for; `rib run all` takes about an hour.
 # With the argument "draw", it only renews those from results/catalogue.db.
 set -euo pipefail
@@ -10,8 +10,8 @@ if [[ ${1:-} != draw ]]; then
   rm -f "$store"
   build/rib probe -o "$store"
   build/rib run overhead.{1,2} tlb.1 caches.{1..4} fft.{1..5} fft.anomaly lzw.{1,2} -o "$store" \
-    --runs 5 --repeats 3 --set warmup=1 --budget 12m
-  build/rib run video.{1,2} files.{1..6} -o "$store" --runs 4 --repeats 2 --set warmup=0 --budget 9m
+    --runs 8 --repeats 3 --set warmup=1 --budget 18m
+  build/rib run video.{1,2} files.{1..6} -o "$store" --runs 6 --repeats 2 --set warmup=0 --budget 14m
 fi
 
 # A file for each experiment, without the columns that it leaves empty. No cell here holds a comma.
