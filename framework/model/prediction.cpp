@@ -225,8 +225,8 @@ std::string_view explain_prediction_flag(std::string_view name) {
            "Raise --up-to, or measure the pair with --validate.";
   }
   if (name == poor_fit) {
-    return "No mix of trashers affects the sentinels as this neighbour does. Use more runs, or measure the "
-           "pair with --validate.";
+    return "No mix of trashers affects the sentinels as this neighbour does; it may lower the core's clock, "
+           "as vector code does on some processors. Use more runs, or measure the pair with --validate.";
   }
   if (name == shared_code) {
     return "The two are the same workload, so each keeps the other's code warm and mistrains its branches, "

@@ -189,6 +189,28 @@ TEST_CASE("sets that have lost a way to other code do not decide the ways of the
   CHECK(refused_for_it > 0);
 }
 
+/// For a dozen checks something delays the additions, by varying amounts, and leaves the NOPs alone.
+class DelayedAdditions : public SimulatedMachine {
+ public:
+  using SimulatedMachine::SimulatedMachine;
+
+  probe::Pace pace() override {
+    const probe::Pace pace = SimulatedMachine::pace();
+    ++checks_;
+    const double delay = checks_ >= 3000 && checks_ < 3012 ? 2 + checks_ % 3 : 1;
+    return {delay * pace.cycle_ns, delay * pace.nops_per_cycle};
+  }
+
+ private:
+  int checks_ = 0;
+};
+
+TEST_CASE("a burst of paces that only look fast does not end the probe's quiet") {
+  DelayedAdditions machine(small_server(), 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  check_everything(small_server(), probe::detect(observer));
+}
+
 /// Its first 70 walks of 16 loads within a page, which is how the L1d is timed, take 8% longer.
 class BrieflyDisturbed : public SimulatedMachine {
  public:

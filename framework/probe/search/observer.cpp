@@ -12,6 +12,7 @@ constexpr double sample_ns = 20'000;
 constexpr double least_share_of_best_pace = 0.9;
 constexpr double most_canary_slowdown = 1.15;
 constexpr double most_frequency_drift = 0.015;
+constexpr double most_steady_spread = 1.05;
 
 std::size_t steps_for_sample(const Walk& walk, Trial& trial) {
   const std::size_t length = walk.offsets.size();
@@ -36,9 +37,13 @@ void Observer::set_canary(Walk walk, double hit_cycles) {
 
 void Observer::check() {
   const Pace pace = machine_.pace();
-  // An interrupt can make one pace look fast, so the best is one that held for several checks in a row.
-  recent_nops_[checks_ % recent_nops_.size()] = pace.nops_per_cycle;
-  best_nops_ = std::max(best_nops_, std::ranges::min(recent_nops_));
+  // Whatever delays the additions makes a pace look fast, and no true one could then match it. So the best is
+  // one that held for several checks in a row, at a steady clock.
+  recent_[checks_ % recent_.size()] = pace;
+  const auto [fastest, slowest] = std::ranges::minmax(recent_, {}, &Pace::cycle_ns);
+  if (slowest.cycle_ns <= most_steady_spread * fastest.cycle_ns) {
+    best_nops_ = std::max(best_nops_, std::ranges::min(recent_, {}, &Pace::nops_per_cycle).nops_per_cycle);
+  }
   const bool quiet = pace.nops_per_cycle >= least_share_of_best_pace * best_nops_ &&
                      (!canary_ || canary_->ns_per_step(2048) <= canary_limit_cycles_ * pace.cycle_ns);
   if (checks_ % 16 == 0) cycles_ns_.push_back(pace.cycle_ns);

@@ -94,7 +94,7 @@ class Observer {
   Walk canary_walk_;
   std::unique_ptr<Trial> canary_;
   double canary_limit_cycles_ = 0;
-  std::array<double, 8> recent_nops_{};
+  std::array<Pace, 8> recent_{};
   double best_nops_ = 0;
   double trusted_nops_ = 0;  ///< the best pace when the first window was accepted
   Check last_;
