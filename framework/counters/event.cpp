@@ -88,8 +88,10 @@ bool find_native(const std::string& name, Event& event) {
   for (const NamedEvent& event : papi_presets()) known.push_back(event.name);
   for (const NamedEvent& event : native_events()) known.push_back(event.name);
   const std::string advice = suggest(name, known);
-  throw InputError(fmt::format("there is no event '{}'; {}`rib list counters` shows those that count here",
-                               one_line(name.substr(0, 100)), advice.ends_with('?') ? advice + " " : ""));
+  const std::optional<std::string> unknown_cpu = explain_unknown_cpu();
+  throw InputError(fmt::format("there is no event '{}'; {}`rib list counters` shows those that count here{}",
+                               one_line(name.substr(0, 100)), advice.ends_with('?') ? advice + " " : "",
+                               unknown_cpu && !advice.ends_with('?') ? ". Note that " + *unknown_cpu : ""));
 }
 
 /// The kernel accepts any scope for any event, and then ignores it or counts nothing.

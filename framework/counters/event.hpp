@@ -58,6 +58,9 @@ struct Preset : NamedEvent {
   bool computed = false;
 };
 std::span<const Preset> papi_presets();
+/// The cause and the remedy if PAPI has turned its CPU component off. It then counts no software event
+/// either.
+std::optional<std::string> explain_papi_off();
 
 struct NativeEvent {
   Encoding encoding;
@@ -69,5 +72,7 @@ std::optional<NativeEvent> encode_native(const std::string& name, Scope usual);
 std::vector<NamedEvent> native_events();
 /// libpfm4's names for this machine's kinds of core, such as "skl".
 std::vector<std::string> core_models();
+/// The cause and the remedy if libpfm4 does not know this CPU, as when the CPU is the newer of the two.
+std::optional<std::string> explain_unknown_cpu();
 
 }  // namespace rib::counters

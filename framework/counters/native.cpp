@@ -2,6 +2,7 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "counters/event.hpp"
@@ -67,6 +68,15 @@ std::vector<std::string> core_models() {
   std::vector<std::string> models;
   for (const pfm_pmu_info_t& pmu : core_pmus()) models.emplace_back(pmu.name);
   return models;
+}
+
+std::optional<std::string> explain_unknown_cpu() {
+  // Every Intel core has the architectural events.
+  if (std::ranges::any_of(core_models(), [](const std::string& model) { return model != "ix86arch"; }))
+    return {};
+  return "the installed libpfm4 does not know this CPU, which rules out PAPI and native names. Install a "
+         "newer one, "
+         "or count perf's names and raw codes without PAPI";
 }
 
 }  // namespace rib::counters

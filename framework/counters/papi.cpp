@@ -9,6 +9,12 @@
 namespace rib::counters {
 namespace {
 
+constexpr int cpu_component = 0;
+
+std::string with_remedy(const std::string& cause) {
+  return cause + ". Try perf's names and --counter-backend perf";
+}
+
 void start_papi() {
   static const bool started =
       PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT && PAPI_thread_init(pthread_self) == PAPI_OK;
@@ -46,7 +52,6 @@ struct Handle {
 class PapiSet final : public EventSet {
  public:
   explicit PapiSet(std::span<const Event> events) : name_(events.front().name) {
-    constexpr int cpu_component = 0;
     check(PAPI_create_eventset(&set_.number));
     check(PAPI_assign_eventset_component(set_.number, cpu_component));
     const Scope scope = events.front().scope;
@@ -91,11 +96,8 @@ class PapiSet final : public EventSet {
   }
 
   [[noreturn]] void refuse(int status) const {
-    const PAPI_component_info_t* const component = PAPI_get_component_info(0);
-    const bool disabled = component != nullptr && component->disabled != 0;
-    throw Unavailable(
-        fmt::format("cannot count {} with PAPI: {}. Try perf's names and --counter-backend perf", name_,
-                    disabled ? component->disabled_reason : PAPI_strerror(status)));
+    throw Unavailable(fmt::format("cannot count {} with PAPI: {}", name_,
+                                  explain_papi_off().value_or(with_remedy(PAPI_strerror(status)))));
   }
 
   std::string name_;
@@ -109,6 +111,13 @@ class PapiSet final : public EventSet {
 std::span<const Preset> papi_presets() {
   static const std::vector<Preset> presets = find_presets();
   return presets;
+}
+
+std::optional<std::string> explain_papi_off() {
+  start_papi();
+  const PAPI_component_info_t* const component = PAPI_get_component_info(cpu_component);
+  if (component == nullptr || component->disabled == 0) return {};
+  return explain_unknown_cpu().value_or(with_remedy(component->disabled_reason));
 }
 
 std::unique_ptr<EventSet> open_with_papi(std::span<const Event> events) {

@@ -45,6 +45,8 @@ std::string cause_of(const Event& event, int error, const fs::path& root) {
            "software events such as page-faults";
   }
   if (error == EACCES || error == EPERM) return explain_permission(event, root);
+  // A PAPI that is off has a definition for no preset, whatever the CPU offers.
+  if (const auto cause = event.parts.empty() ? explain_papi_off() : std::nullopt) return *cause;
   if (error == ENOENT || error == EINVAL || error == EOPNOTSUPP)
     return "this CPU does not offer it. `rib list counters` shows those that count here";
   return std::strerror(error);

@@ -26,11 +26,19 @@ bool may_count() {
   return listed;
 }
 
+/// The emulated guest of tests/aarch64 has a CPU that PAPI knows, whatever this one is.
+bool papi_is_on() {
+  const std::optional<std::string> cause = counters::explain_papi_off();
+  if (cause) WARN("Skipped in part: " << *cause);
+  return !cause;
+}
+
 TEST_CASE("1,000 fresh pages count 1,000 faults through both back ends, without privileges") {
   if (!may_count()) return;
   const Session session;
   session.write("f.toml", faults);
   for (const auto& [asked, used] : {std::pair("auto", "perf-read"), std::pair("PAPI", "papi")}) {
+    if (std::string_view(used) == "papi" && !papi_is_on()) continue;
     const std::string store = std::string(used) + ".db";
     const ProcessResult result =
         session.rib({"run", "f.toml", "-o", store, "--counters", "page-faults, Major Faults",
@@ -48,6 +56,34 @@ TEST_CASE("1,000 fresh pages count 1,000 faults through both back ends, without 
     for (const CsvRow& sample : samples)
       CHECK(sample.at("page-faults") == (sample.at("pass") == "1" ? "" : "1000"));
   }
+}
+
+TEST_CASE(
+    "on a CPU that libpfm4 does not know, perf's names count, and what cannot is refused with the cause") {
+  if (!may_count()) return;
+  const Session session;
+  session.write("f.toml", faults);
+  const Words unknown_cpu = {"LIBPFM_FORCE_PMU=perf"};
+  const auto names_cause = Says("libpfm4 does not know this CPU");
+  const ProcessResult papi = session.rib(
+      {"run", "f.toml", "-o", "s.db", "--counters", "page-faults", "--counter-backend", "papi"}, unknown_cpu);
+  CHECK(papi.status == 1);
+  CHECK_THAT(papi.err, names_cause);
+  CHECK_THAT(session.rib({"run", "f.toml", "-o", "s.db", "--counters", "RETIRED_OPS"}, unknown_cpu).err,
+             names_cause);
+  CHECK_THAT(session.rib({"run", "f.toml", "-o", "s.db", "--counters", "page-fualts"}, unknown_cpu).err,
+             !names_cause);
+  CHECK(!session.has("s.db"));
+
+  CHECK(session.rows({"run", "f.toml", "-o", "s.db", "--counters", "page-faults"}, unknown_cpu)
+            .at(0)
+            .at("page-faults") == "1000");
+  const std::vector<CsvRow> methods = session.rows(
+      {"run", "counters.methods", "-o", "s.db", "--runs", "1", "--set", "measure.size=1KiB", "--set",
+       "measure.events=1", "--set", "measure.scope=user", "--set", "measure.method=['read','papi']"},
+      unknown_cpu);
+  CHECK(methods.at(0).at("status") + " " + methods.at(1).at("status") == "ok skipped");
+  CHECK_THAT(methods.at(1).at("reason"), names_cause);
 }
 
 TEST_CASE("--counters adds to the file's own") {
@@ -134,17 +170,23 @@ TEST_CASE("native names, presets and top-down events get each CPU model's codes"
 TEST_CASE("the experiments on counting run, and time each call and method that the machine has") {
   if (!may_count()) return;
   const Session session;
+  const bool with_papi = papi_is_on();
   const std::vector<CsvRow> calls = session.rows(
       {"run", "overhead.2", "-o", "s.db", "--runs", "1", "--repeats", "2", "--set", "measure.events=4",
        "--set", "interfere1.allocated=4KiB", "--set", "interfere2.allocated=4KiB"});
   REQUIRE(calls.size() == 6);
   for (const CsvRow& row : calls) {
-    if (row.at("measure.backend") == "perf" || !counters::has_pmu()) CHECK(std::stod(row.at("ns")) > 0);
+    if (row.at("measure.backend") == "papi" && !with_papi) {
+      CHECK(row.at("status") == "skipped");
+    } else if (row.at("measure.backend") == "perf" || !counters::has_pmu()) {
+      CHECK(std::stod(row.at("ns")) > 0);
+    }
   }
   for (const CsvRow& row : session.rows({"run", "counters.methods", "-o", "s.db", "--runs", "1", "--set",
                                          "measure.size=1KiB", "--set", "measure.events=1"})) {
     if (counters::has_pmu()) break;  // what is skipped then depends on the CPU
-    CHECK(row.at("status") == (row.at("measure.method") == "user" ? "skipped" : "ok"));
+    const std::string& method = row.at("measure.method");
+    CHECK(row.at("status") == (method == "user" || (method == "papi" && !with_papi) ? "skipped" : "ok"));
     CHECK(row.at("instructions_per_load").empty());
   }
 }

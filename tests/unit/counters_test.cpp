@@ -50,6 +50,10 @@ TEST_CASE("no PMU, no permission and no such event on this CPU are told apart") 
   CHECK_THAT(explain_refusal(find_event("cycles:k"), EACCES, metal.path()), Says("perf_event_paranoid=1"));
   CHECK_THAT(explain_refusal(find_event("cycles"), EPERM, metal.path()), Says("container"));
   CHECK_THAT(explain_refusal(find_event("cycles"), ENOENT, metal.path()), Says("does not offer"));
+  const Event undefined_preset{.name = "PAPI_L3_TCM"};
+  CHECK_THAT(explain_refusal(undefined_preset, ENOENT, guest.path()), Says("no PMU"));
+  CHECK_THAT(explain_refusal(undefined_preset, ENOENT, metal.path()),
+             Says(explain_papi_off().value_or("does not offer")));
 }
 
 TEST_CASE("with two kinds of core, a generic event goes to the measuring core's PMU") {
@@ -97,6 +101,11 @@ TEST_CASE("a phase's counts are the sum of its segments, without what lies betwe
     return;
   }
   for (const Backend backend : {Backend::perf_read, Backend::papi}) {
+    if (const auto cause = backend == Backend::papi ? explain_papi_off() : std::nullopt) {
+      WARN("Skipped in part: " << *cause);
+      CHECK_THROWS_WITH(open_events({&faults, 1}, backend), Says(*cause));
+      continue;
+    }
     const auto events = open_events({&faults, 1}, backend);
     const Declaration declaration{.phases = {"one", "two"}};
     detail::Ledger ledger(declaration, 1);
