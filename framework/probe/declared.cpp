@@ -20,8 +20,12 @@ DeclaredTlbs from_extended_leaves(const Cpuid& cpuid) {
   const CpuidRegisters second = cpuid(0x8000'0006, 0);
   if (!first || !second) return {};
   const CpuidRegisters features = cpuid(0x8000'0021, 0);
-  const std::uint32_t scale = features && bits((*features)[0], 14, 1) != 0 ? 32 : 1;
-  return {bits((*first)[1], 16, 8), scale * bits((*second)[1], 16, 12), bits((*first)[1], 0, 8)};
+  const std::uint32_t dtlb1 = bits((*first)[1], 16, 8);
+  const std::uint32_t dtlb2 = bits((*second)[1], 16, 12);
+  // Recent cores count the second level in units of 32. A hypervisor may hide the bit that says so, which
+  // leaves a second level hardly larger than the first.
+  const bool in_units = (features && bits((*features)[0], 14, 1) != 0) || dtlb2 < 2 * dtlb1;
+  return {dtlb1, in_units ? 32 * dtlb2 : dtlb2, bits((*first)[1], 0, 8)};
 }
 
 /// Recent Intel cores: a subleaf for each structure.

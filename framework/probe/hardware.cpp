@@ -1,6 +1,7 @@
 #include "probe/hardware.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <rib/keep.hpp>
 #include <system_error>
 
+#include "base/errors.hpp"
 #include "base/units.hpp"
 #include "platform/arch/loops.hpp"
 #include "platform/chain.hpp"
@@ -40,14 +42,29 @@ double measure_floor_ticks() {
   return std::accumulate(brackets.begin(), brackets.begin() + uninterrupted, 0.0) / uninterrupted;
 }
 
+// From this many pages on, Linux flushes a process's whole TLB and not each page: 34 on x86-64, 512 on
+// AArch64.
+constexpr std::size_t pages_for_whole_flush = 512;
+
+/// `spare` has that many zero pages.
+void empty_tlbs(const Mapping& spare) {
+  for (const int protection : {PROT_NONE, PROT_READ}) {
+    if (mprotect(spare.data(), spare.size(), protection) != 0) throw_errno("cannot empty the TLBs");
+  }
+}
+
 class Loads : public Trial {
  public:
-  Loads(const Hardware::Stopwatch& stopwatch, const Mapping& memory, std::span<const std::size_t> offsets)
-      : stopwatch_(stopwatch), memory_(memory), offsets_(offsets) {}
+  /// With `spare`, each sample starts from empty TLBs.
+  Loads(const Hardware::Stopwatch& stopwatch, const Mapping& memory, std::span<const std::size_t> offsets,
+        const Mapping* spare = nullptr)
+      : stopwatch_(stopwatch), memory_(memory), offsets_(offsets), spare_(spare) {}
 
   double ns_per_step(std::size_t steps) override {
     // Walks share their memory, so each lays its ring anew.
     const void* link = link_ring(memory_.data(), offsets_);
+    // Some TLBs keep an earlier walk's entries for hundreds of rounds, and then seem smaller than they are.
+    if (spare_ != nullptr) empty_tlbs(*spare_);
     // A short walk goes round often, since a policy that is not quite LRU takes a while to settle.
     link = chase(link, std::max<std::size_t>(2 * offsets_.size(), std::min<std::size_t>(steps, 8192)));
     return stopwatch_.ns([link, steps] { keep(chase(link, steps)); }) / static_cast<double>(steps);
@@ -57,6 +74,7 @@ class Loads : public Trial {
   const Hardware::Stopwatch& stopwatch_;
   const Mapping& memory_;
   std::span<const std::size_t> offsets_;
+  const Mapping* spare_;
 };
 
 class Jumps : public Trial {
@@ -100,7 +118,8 @@ void read_page(const volatile std::byte* page, std::size_t page_bytes, std::size
 Hardware::Hardware(std::uint64_t most_bytes)
     : most_bytes_(most_bytes),
       page_bytes_(rib::page_bytes()),
-      stopwatch_{measure_ticks_per_ns(), measure_floor_ticks()} {}
+      stopwatch_{measure_ticks_per_ns(), measure_floor_ticks()},
+      spare_(Mapping::zero_pages(pages_for_whole_flush * page_bytes_)) {}
 
 double Hardware::now_ns() { return static_cast<double>(monotonic_ns()); }
 
@@ -139,7 +158,7 @@ std::unique_ptr<Trial> Hardware::prepare(const Walk& walk) {
       reserve(bytes);
       return std::make_unique<Loads>(stopwatch_, pool_, walk.offsets);
     case Walk::Kind::aliased_loads:
-      return std::make_unique<Loads>(stopwatch_, aliased(walk.slot_bytes, bytes), walk.offsets);
+      return std::make_unique<Loads>(stopwatch_, aliased(walk.slot_bytes, bytes), walk.offsets, &spare_);
     case Walk::Kind::jumps:
       return std::make_unique<Jumps>(stopwatch_, walk.offsets, JumpStyle::predicted);
     case Walk::Kind::stalled_jumps:

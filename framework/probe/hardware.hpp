@@ -36,6 +36,7 @@ class Hardware : public Machine {
   std::uint64_t most_bytes_;
   std::size_t page_bytes_;
   Stopwatch stopwatch_;
+  Mapping spare_;  ///< only there to have its protection changed
   Mapping pool_;
   std::map<std::size_t, Mapping> aliased_;  ///< by the size of a slot
 };

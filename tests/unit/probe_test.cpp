@@ -1,4 +1,5 @@
 #include <cmath>
+#include <functional>
 #include <map>
 #include <rib/declaration.hpp>
 
@@ -13,6 +14,7 @@
 #include "probe/search/detect.hpp"
 #include "probe/search/first_level.hpp"
 #include "probe/search/step.hpp"
+#include "probe/search/tlbs.hpp"
 #include "probe/search/walks.hpp"
 #include "report/probe_report.hpp"
 #include "tests/simulator/simulated_machine.hpp"
@@ -211,35 +213,55 @@ TEST_CASE("a burst of paces that only look fast does not end the probe's quiet")
   check_everything(small_server(), probe::detect(observer));
 }
 
-/// Its first 70 walks of 16 loads within a page, which is how the L1d is timed, take 8% longer.
-class BrieflyDisturbed : public SimulatedMachine {
+/// A small server on which each prepared walk is slower by the factor that `slowdown` gives for it.
+class Distorted : public SimulatedMachine {
  public:
-  using SimulatedMachine::SimulatedMachine;
+  explicit Distorted(std::function<double(const probe::Walk&)> slowdown)
+      : SimulatedMachine(small_server(), 1), slowdown_(std::move(slowdown)) {}
 
   std::unique_ptr<probe::Trial> prepare(const probe::Walk& walk) override {
-    std::unique_ptr<probe::Trial> trial = SimulatedMachine::prepare(walk);
-    const auto [first, last] = std::ranges::minmax(walk.offsets);
-    const bool times_l1d =
-        walk.kind == probe::Walk::Kind::loads && walk.offsets.size() == 16 && last - first < page_bytes();
-    if (!times_l1d || ++l1d_walks > 70) return trial;
-    return std::make_unique<Slower>(std::move(trial));
+    return std::make_unique<Slower>(SimulatedMachine::prepare(walk), slowdown_(walk));
   }
-
-  int l1d_walks = 0;
 
  private:
   struct Slower : probe::Trial {
-    explicit Slower(std::unique_ptr<probe::Trial> trial) : plain(std::move(trial)) {}
-    double ns_per_step(std::size_t steps) override { return 1.08 * plain->ns_per_step(steps); }
+    Slower(std::unique_ptr<probe::Trial> trial, double by) : plain(std::move(trial)), factor(by) {}
+    double ns_per_step(std::size_t steps) override { return factor * plain->ns_per_step(steps); }
     std::unique_ptr<probe::Trial> plain;
+    double factor;
   };
+
+  std::function<double(const probe::Walk&)> slowdown_;
 };
 
 TEST_CASE("a disturbance that lasts through one timing of a latency does not decide it") {
-  BrieflyDisturbed machine(small_server(), 1);
+  int l1d_walks = 0;
+  // The L1d is timed with 16 loads within a page.
+  Distorted machine([&](const probe::Walk& walk) {
+    const auto [first, last] = std::ranges::minmax(walk.offsets);
+    const bool times_l1d =
+        walk.kind == probe::Walk::Kind::loads && walk.offsets.size() == 16 && last - first < 4096;
+    return times_l1d && ++l1d_walks <= 70 ? 1.08 : 1;
+  });
   probe::Observer observer(machine, probe::default_budget_ns, 1);
   check_cycles(probe::detect(observer), "l1d_latency", 4, 0.01);
-  CHECK(machine.l1d_walks > 70);
+  CHECK(l1d_walks > 70);
+}
+
+TEST_CASE("entries that linger in the second DTLB make a step too low to be its end") {
+  Distorted machine([](const probe::Walk& walk) {
+    return 1 + std::clamp((static_cast<double>(walk.offsets.size()) - 1024) / 400, 0.0, 0.18);
+  });
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  CHECK(probe::find_dtlb2_entries(observer, {8, 4096}, 64) == small_server().dtlb2.entries);
+}
+
+TEST_CASE("the L1i is found although most copies of the code that just fills a set run slowly") {
+  int copies = 0;
+  Distorted machine(
+      [&](const probe::Walk& walk) { return walk.offsets.size() == 8 && ++copies % 3 != 0 ? 1.2 : 1; });
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  CHECK(probe::find_first_level(observer, probe::Walk::Kind::stalled_jumps).bytes() == 32 * KiB);
 }
 
 TEST_CASE("heavy noise gives no wrong value") {
@@ -325,15 +347,24 @@ TEST_CASE("a step that the scan missed does not let the next pass for it") {
   SimulatedMachine machine(small_server(), 1);
   probe::Observer observer(machine, probe::default_budget_ns, 1);
   bool disturbed = false;
-  // The first look at 64 pages is as slow as 80 would be, so the time seems level across the first DTLB's
-  // end.
+  // The first look at 72 pages is as fast as 64, and later ones as slow as 80. So the time seems level on
+  // both sides of the first DTLB's end.
   const auto walk = [&](std::size_t pages) {
-    if (pages == 64 && !std::exchange(disturbed, true)) pages = 80;
-    if (pages == 72) pages = 80;
+    if (pages == 72) pages = std::exchange(disturbed, true) ? 80 : 64;
     return probe::aliased_pages(observer, pages, 8);
   };
   CHECK_THROWS_WITH(probe::find_step(observer, {.walk = walk, .least = 32, .most = 3000, .places = "pages"}),
                     Says("1536 pages is not the first"));
+}
+
+TEST_CASE("one slow look at a full structure does not hide its step") {
+  SimulatedMachine machine(small_server(), 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  bool disturbed = false;
+  const auto walk = [&](std::size_t pages) {
+    return probe::aliased_pages(observer, pages == 64 && !std::exchange(disturbed, true) ? 80 : pages, 8);
+  };
+  CHECK(probe::find_step(observer, {.walk = walk, .least = 32, .most = 3000, .places = "pages"}) == 64);
 }
 
 TEST_CASE("one dissenting vote takes three more to outweigh") {
@@ -356,6 +387,8 @@ TEST_CASE("declared TLBs are read from each vendor's leaves") {
   CHECK(read({{{0x80000005, 0}, {0, 0xff60ff40}},
               {{0x80000006, 0}, {0, 0x60804040}},
               {{0x80000021, 0}, {1 << 14}}}) == probe::DeclaredTlbs{96, 4096, 64});
+  CHECK(read({{{0x80000005, 0}, {0, 0xff60ff40}}, {{0x80000006, 0}, {0, 0x60804040}}}) ==
+        probe::DeclaredTlbs{96, 4096, 64});
   CHECK(read({{{0x80000005, 0}, {}},
               {{0x80000006, 0}, {}},
               {{0x18, 0}, {5, 0x00080001, 32, 0x22}},

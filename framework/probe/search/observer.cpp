@@ -13,6 +13,9 @@ constexpr double least_share_of_best_pace = 0.9;
 constexpr double most_canary_slowdown = 1.15;
 constexpr double most_frequency_drift = 0.015;
 constexpr double most_steady_spread = 1.05;
+// Even on a quiet core, a predictor may fall into a slower state for most samples. Not the least of them,
+// which a mistimed cycle can put too low.
+constexpr double undisturbed_share = 0.125;
 
 std::size_t steps_for_sample(const Walk& walk, Trial& trial) {
   const std::size_t length = walk.offsets.size();
@@ -44,7 +47,9 @@ void Observer::check() {
   if (slowest.cycle_ns <= most_steady_spread * fastest.cycle_ns) {
     best_nops_ = std::max(best_nops_, std::ranges::min(recent_, {}, &Pace::nops_per_cycle).nops_per_cycle);
   }
-  const bool quiet = pace.nops_per_cycle >= least_share_of_best_pace * best_nops_ &&
+  // Delayed additions would also make a sample seem to take fewer cycles than it did.
+  const bool quiet = pace.cycle_ns <= most_steady_spread * fastest.cycle_ns &&
+                     pace.nops_per_cycle >= least_share_of_best_pace * best_nops_ &&
                      (!canary_ || canary_->ns_per_step(2048) <= canary_limit_cycles_ * pace.cycle_ns);
   if (checks_ % 16 == 0) cycles_ns_.push_back(pace.cycle_ns);
   ++checks_;
@@ -82,19 +87,21 @@ std::vector<double> Observer::cycles(std::span<const Walk> walks, std::size_t wi
     std::vector<double> samples;
   };
   std::vector<Entry> entries(walks.size());
-  for (std::size_t i = 0; i < walks.size(); ++i) {
-    entries[i].trial = machine_.prepare(walks[i]);
-    entries[i].steps = steps_for_sample(walks[i], *entries[i].trial);
-  }
   for (std::size_t window = 0; window < windows; ++window) {
-    for (Entry& entry : entries) {
+    for (std::size_t i = 0; i < walks.size(); ++i) {
+      Entry& entry = entries[i];
+      if (!entry.trial) entry.trial = machine_.prepare(walks[i]);
+      if (window == 0) entry.steps = steps_for_sample(walks[i], *entry.trial);
       entry.samples.push_back(quietly([&] { return entry.trial->ns_per_step(entry.steps); }));
+      // Some cores stay slow on one copy of such code while others in the same sets exist, so each sample
+      // gets its own.
+      if (walks[i].kind == Walk::Kind::stalled_jumps) entry.trial.reset();
     }
   }
-  std::vector<double> medians;
-  medians.reserve(entries.size());
-  for (Entry& entry : entries) medians.push_back(median(std::move(entry.samples)));
-  return medians;
+  std::vector<double> lows;
+  lows.reserve(entries.size());
+  for (const Entry& entry : entries) lows.push_back(quantile(entry.samples, undisturbed_share));
+  return lows;
 }
 
 double Observer::hasty_cycles(const Walk& walk) {

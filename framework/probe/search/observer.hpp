@@ -54,7 +54,8 @@ class Observer {
     }
   }
 
-  /// The median cycles for a step of each walk. They take turns, so that a drift moves all alike.
+  /// The cycles for a step of each walk, as its faster samples show them. They take turns, so that a drift
+  /// moves all alike.
   std::vector<double> cycles(std::span<const Walk> walks, std::size_t windows);
   double cycles(const Walk& walk, std::size_t windows) { return cycles({&walk, 1}, windows).front(); }
   /// The least of a few samples, quiet or not, and whatever the time.

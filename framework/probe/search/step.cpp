@@ -17,13 +17,18 @@ constexpr double suspicious_ratio = 1.03;
 
 enum class Verdict { no_step, blurred, sharp };
 
+struct Examination {
+  Verdict verdict;
+  double next_cycles;  ///< at the next capacity, and surer than the scan's
+};
+
 double scan(Observer& observer, const Family& family, std::size_t count) {
   const double cycles = observer.cycles(family.walk(count), scan_windows);
   if (!family.curve.empty()) observer.record(family.curve, count, cycles);
   return cycles;
 }
 
-Verdict examine(Observer& observer, const Family& family, std::size_t count) {
+Examination examine(Observer& observer, const Family& family, std::size_t count, double all_miss_cycles) {
   // One entry more is enough to overflow a small structure measurably; a large one needs a share.
   const std::size_t nudge = std::max<std::size_t>(count / 64, 1);
   const std::size_t next_count = next_capacity(count);
@@ -42,24 +47,26 @@ Verdict examine(Observer& observer, const Family& family, std::size_t count) {
     observer.record(family.curve, counts[i], cycles[i]);
   }
 
-  if (cycles[next] < suspicious_ratio * cycles[at] || cycles[far] < family.least_ratio * cycles[at]) {
-    return Verdict::no_step;
-  }
-  if (family.control && cycles[control_next] - cycles[control_at] > (cycles[next] - cycles[at]) / 2) {
-    return Verdict::no_step;
-  }
+  const Examination no_step{Verdict::no_step, cycles[next]};
+  const double step = cycles[next] - cycles[at];
+  if (cycles[next] < suspicious_ratio * cycles[at] || cycles[far] < family.least_ratio * cycles[at])
+    return no_step;
+  if (family.control && cycles[control_next] - cycles[control_at] > step / 2) return no_step;
+  // Were `count` the capacity, the places beyond it would miss in every round, under any replacement policy.
+  const double beyond_share = static_cast<double>(next_count - count) / static_cast<double>(next_count);
+  if (family.has_one_step && step < beyond_share * (all_miss_cycles - cycles[at])) return no_step;
   // A neighbour makes a structure that is just full miss a little. That is the foot of a step, not its edge.
   // From a true edge the time climbs most steeply at once, under any replacement policy.
   const double rise = cycles[after] - cycles[at];
   const double least_rise =
       (cycles[far] - cycles[at]) * static_cast<double>(nudge) / static_cast<double>(far_count - count);
   const bool only_foot = rise < least_rise || cycles[further] - cycles[after] > 3 * rise;
-  return is_corner(cycles[before], cycles[at], cycles[after]) && !only_foot ? Verdict::sharp
-                                                                            : Verdict::blurred;
+  const bool sharp = is_corner(cycles[before], cycles[at], cycles[after]) && !only_foot;
+  return {sharp ? Verdict::sharp : Verdict::blurred, cycles[next]};
 }
 
 /// A disturbed sample can carry the scan past a step, and the next step is then some other structure's.
-void require_first_step(Observer& observer, const Family& family, std::size_t count) {
+void require_first_step(Observer& observer, const Family& family, std::size_t count, double all_miss_cycles) {
   std::vector<Walk> walks = {family.walk(family.least), family.walk(count)};
   if (family.control) {
     walks.push_back(family.control(family.least));
@@ -67,7 +74,10 @@ void require_first_step(Observer& observer, const Family& family, std::size_t co
   }
   const std::vector<double> cycles = observer.cycles(walks, proof_windows);
   const double explained = family.control ? std::max(cycles[3] - cycles[2], 0.0) : 0;
-  if (cycles[1] - explained >= family.least_ratio * cycles[0]) {
+  // In a large TLB, the few entries that others hold already cost more than the ratio allows.
+  const double most_cycles =
+      family.has_one_step ? std::lerp(cycles[0], all_miss_cycles, 0.25) : family.least_ratio * cycles[0];
+  if (cycles[1] - explained >= most_cycles) {
     throw Inconclusive(fmt::format("the step at {} {} is not the first", count, family.places));
   }
 }
@@ -87,12 +97,14 @@ bool is_corner(double before_cycles, double at_cycles, double after_cycles) {
 std::size_t find_step(Observer& observer, const Family& family) {
   std::size_t count = next_capacity(family.least - 1);
   double cycles = scan(observer, family, count);
+  const double all_miss_cycles = family.has_one_step ? scan(observer, family, family.most) : 0;
   for (std::size_t next = next_capacity(count); next <= family.most; next = next_capacity(count)) {
-    const double next_cycles = scan(observer, family, next);
+    double next_cycles = scan(observer, family, next);
     if (next_cycles > suspicious_ratio * cycles) {
-      const Verdict verdict = examine(observer, family, count);
+      const auto [verdict, examined_cycles] = examine(observer, family, count, all_miss_cycles);
+      next_cycles = examined_cycles;
       if (verdict == Verdict::sharp) {
-        require_first_step(observer, family, count);
+        require_first_step(observer, family, count, all_miss_cycles);
         return count;
       }
       if (verdict == Verdict::blurred) {

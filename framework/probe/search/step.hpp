@@ -26,6 +26,9 @@ struct Family {
   std::function<Walk(std::size_t count)> control;
   /// How much slower half as many places again must be. A lower step is passed over.
   double least_ratio = 1.12;
+  /// Nothing else slows these walks up to `most`, so the time there is the least that a miss can cost. A rise
+  /// that is too small for such misses is passed over.
+  bool has_one_step = false;
 };
 
 /// The largest count before the first step in time. Throws Inconclusive unless the time is level up to that

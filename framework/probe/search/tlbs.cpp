@@ -24,7 +24,8 @@ std::size_t find_dtlb2_entries(Observer& observer, const CacheShape& l1d, std::s
                               .least = 3 * dtlb1_entries,
                               .most = most_pages(l1d, word_bytes),
                               .places = "pages",
-                              .curve = curve::dense_pages});
+                              .curve = curve::dense_pages,
+                              .has_one_step = true});
 }
 
 std::size_t find_itlb1_entries(Observer& observer, const CacheShape& l1i, std::size_t line_bytes) {
