@@ -23,8 +23,12 @@ const std::initializer_list<std::pair<std::string_view, std::string_view>> expla
      "The core's speed varied between runs by over 25% (frequency scaling, or a busy sibling thread). Times "
      "move with it more than slowdowns do. Use more runs, or a quieter machine."},
     {flag::waiting,
-     "Just waiting as long as the interference takes causes over half of the slowdown, so something else on "
-     "the machine cools the caches. Compare with the idle control, or use a faster trasher (more lanes)."},
+     "Just waiting as long as the interference takes causes over half of the slowdown: other load cools the "
+     "caches, or the core throttles what is unused. Compare with the idle control, or use a faster trasher "
+     "(more lanes)."},
+    {flag::idle_exceeds,
+     "Spinning harms this workload more than the interference does, so the idle control cannot tell how much "
+     "of the slowdown is due to waiting. The slowdown itself stands."},
     {flag::failed_before, "An earlier attempt failed. The store's measurement table has the reason."},
     {flag::cold_baseline,
      "The baseline is over twice what the same workload shows in other rows, so the interference or other "
@@ -73,6 +77,20 @@ bool speed_varied(const PointSummary& row) {
   return speeds[speeds.size() - 1 - tail] > 1.25 * speeds[tail];
 }
 
+/// Compared within each run, since both figures move with the machine.
+bool idle_exceeds(const PointSummary& row) {
+  std::vector<double> ratios(row.runs.size());
+  std::ranges::transform(row.runs, ratios.begin(),
+                         [](const RunResult& run) { return run.idle_slowdown / run.slowdown; });
+  const Estimate excess = geometric_estimate(ratios);
+  return row.idle_slowdown.value > 1.1 && excess.value > 1.05 && excess.low > 1 && !is_near_floor(row);
+}
+
+bool is_mostly_waiting(const PointSummary& row) {
+  return row.slowdown.value > 1.1 && row.idle_slowdown.value - 1 > (row.slowdown.value - 1) / 2 &&
+         !idle_exceeds(row);
+}
+
 }  // namespace
 
 std::vector<std::string> flags_of(const PointSummary& row) {
@@ -89,7 +107,8 @@ std::vector<std::string> flags_of(const PointSummary& row) {
   add(often(was_disturbed), flag::disturbed);
   add(often(took_faults), flag::page_faults);
   add(speed_varied(row), flag::speed_varied);
-  add(row.slowdown.value > 1.1 && row.idle_slowdown.value - 1 > (row.slowdown.value - 1) / 2, flag::waiting);
+  add(is_mostly_waiting(row), flag::waiting);
+  add(idle_exceeds(row), flag::idle_exceeds);
   for (const RunResult& run : row.runs) {
     for (const std::string& name : split(run.flags, ' ')) add(true, name);
   }

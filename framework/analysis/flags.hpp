@@ -15,6 +15,7 @@ inline constexpr std::string_view disturbed = "disturbed";
 inline constexpr std::string_view page_faults = "page-faults";
 inline constexpr std::string_view speed_varied = "speed-varied";
 inline constexpr std::string_view waiting = "waiting";
+inline constexpr std::string_view idle_exceeds = "idle-exceeds";
 inline constexpr std::string_view failed_before = "failed-before";
 inline constexpr std::string_view cold_baseline = "cold-baseline";
 inline constexpr std::string_view counter_overhead = "counter-overhead";

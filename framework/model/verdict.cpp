@@ -62,7 +62,8 @@ std::string describe_slowdown(const Estimate& slowdown) {
 }
 
 std::string describe_waiting(const PointSummary& row) {
-  if (std::ranges::count(row.flags, flag::waiting) == 0) return "";
+  const auto has = [&](std::string_view name) { return std::ranges::count(row.flags, name) > 0; };
+  if (!has(flag::waiting) && !has(flag::idle_exceeds)) return "";
   return fmt::format("; just waiting as long, {}, gives {:.2f}", format_ns(row.interfere_ns.value),
                      row.idle_slowdown.value);
 }

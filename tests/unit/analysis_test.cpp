@@ -165,6 +165,24 @@ TEST_CASE("each reason for doubt is flagged, and a sound row is not") {
   CHECK(flags([](RunResult& run) { run.flags = "no-huge-pages"; }) == Flags{"no-huge-pages"});
 }
 
+TEST_CASE("an idle control that clearly exceeds the slowdown is not taken for its cause") {
+  const auto flags = [](const std::vector<std::pair<double, double>>& slowdowns_and_idles) {
+    std::vector<RunResult> runs;
+    for (const auto& [slowdown, idle] : slowdowns_and_idles) {
+      runs.push_back(run_of(5000, slowdown));
+      runs.back().idle_slowdown = idle;
+    }
+    return row_of(runs).flags;
+  };
+  CHECK(flags({{1.12, 1.45}, {1.15, 1.5}, {1.13, 1.4}}) == Flags{"idle-exceeds"});
+  CHECK(flags({{1, 1.35}, {1.02, 1.4}, {1.01, 1.3}}) == Flags{"idle-exceeds"});
+  CHECK(flags({{1.2, 1.45}, {2, 2.4}, {3, 3.65}}) ==
+        Flags{"idle-exceeds"});                                            // in every run, though they vary
+  CHECK(flags({{1.5, 1.2}, {1.5, 2.4}, {1.5, 1.6}}) == Flags{"waiting"});  // may be chance
+  CHECK(flags({{1.5, 1.53}, {1.5, 1.53}, {1.5, 1.53}}) == Flags{"waiting"});
+  CHECK(flags({{0.8, 1}, {0.8, 1}, {0.8, 1}}).empty());  // the interference helps
+}
+
 TEST_CASE("a drift in the machine's speed is not taken for a difference") {
   const double sensitivity = GENERATE(0.0, 0.5, 1.0);
   const double old_share = GENERATE(0.0, 0.2);
