@@ -87,8 +87,7 @@ bool idle_exceeds(const PointSummary& row) {
 }
 
 bool is_mostly_waiting(const PointSummary& row) {
-  return row.slowdown.value > 1.1 && row.idle_slowdown.value - 1 > (row.slowdown.value - 1) / 2 &&
-         !idle_exceeds(row);
+  return row.slowdown.value > 1.1 && row.idle_slowdown.value - 1 > (row.slowdown.value - 1) / 2;
 }
 
 }  // namespace
@@ -107,8 +106,9 @@ std::vector<std::string> flags_of(const PointSummary& row) {
   add(often(was_disturbed), flag::disturbed);
   add(often(took_faults), flag::page_faults);
   add(speed_varied(row), flag::speed_varied);
-  add(is_mostly_waiting(row), flag::waiting);
-  add(idle_exceeds(row), flag::idle_exceeds);
+  const bool exceeds = idle_exceeds(row);
+  add(!exceeds && is_mostly_waiting(row), flag::waiting);
+  add(exceeds, flag::idle_exceeds);
   for (const RunResult& run : row.runs) {
     for (const std::string& name : split(run.flags, ' ')) add(true, name);
   }
