@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rib VERSION 0.2.0 DESCRIPTION "Measures what sharing costs" LANGUAGES CXX)
+project(rib VERSION 0.3.0 DESCRIPTION "Measures what sharing costs" LANGUAGES CXX)
 
 # A project that takes RIB in, as FetchContent does, gets the SDK alone, which needs no other package.
 if(NOT PROJECT_IS_TOP_LEVEL)

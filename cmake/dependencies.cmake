@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)  # the runtime brings no library that a subject could also want
 find_package(Boost 1.74 REQUIRED COMPONENTS context program_options)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

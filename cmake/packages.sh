@@ -2,13 +2,14 @@
 # The Debian and Ubuntu packages that RIB needs, and how ./quickstart and CI install them.
 
 build_packages=(
-  g++ make cmake pkg-config gnuplot-nox fonts-dejavu-core libboost-context-dev
+  g++ make ninja-build cmake pkg-config gnuplot-nox fonts-dejavu-core libboost-context-dev
   libboost-program-options-dev libfftw3-dev libfmt-dev libhwloc-dev libsqlite3-dev libtomlplusplus-dev
   nlohmann-json3-dev libpapi-dev libpfm4-dev libdw-dev libzydis-dev
 )
 test_packages=(catch2 binutils valgrind libbenchmark-dev sqlite3 xz-utils libxml2-utils librsvg2-bin)
 test_packages+=(git libabsl-dev zstd python3 redis-server redis-tools hyperfine)
 test_packages+=(gzip ncompress libavfilter-dev libavformat-dev libavcodec-dev libswscale-dev)
+test_packages+=(zlib1g-dev libre2-dev libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev libgc-dev)
 rust_packages=(cargo rust-clippy rustfmt)
 cross_packages=(g++-aarch64-linux-gnu qemu-user qemu-system-arm cpio)
 

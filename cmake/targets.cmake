@@ -1,25 +1,42 @@
-# One library for each folder of framework/. USES names the folders that it may include. TIMED names
+# Much of RIB's code also goes into the runtime, a shared object in which it must be as direct as in a program.
+function(rib_fit_for_runtime target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(${target} PUBLIC fmt::fmt)
+  target_precompile_headers(${target} REUSE_FROM rib_headers)
+endfunction()
+
+# Most of the compiler's time goes on the libraries' headers, so every target of RIB shares them precompiled.
+file(CONFIGURE OUTPUT nothing.cpp CONTENT "")
+add_library(rib_headers OBJECT ${PROJECT_BINARY_DIR}/nothing.cpp)
+set_target_properties(rib_headers PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
+target_link_libraries(rib_headers PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_precompile_headers(rib_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.hpp)
+
+# One library for each folder of framework/. USES names the folders that it may include and links, and
+# INCLUDES those of which it takes only plain types. TIMED names
 # the sources that run in or beside a bracket: they are compiled alone, so that no neighbour changes their code.
 function(rib_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TIMED;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TIMED;USES;INCLUDES;LIBRARIES")
   add_library(rib_${name} STATIC ${arg_SOURCES} ${arg_TIMED})
+  rib_fit_for_runtime(rib_${name})
   set_source_files_properties(${arg_TIMED} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
   list(TRANSFORM arg_USES PREPEND rib_)
-  target_link_libraries(rib_${name} PUBLIC ${arg_USES} fmt::fmt ${arg_LIBRARIES})
+  target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
 endfunction()
 
 # Workloads register themselves and nothing refers to them, so they are linked as objects, not archives.
 function(rib_workload_set name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
   add_library(rib_${name} OBJECT ${arg_SOURCES})
+  rib_fit_for_runtime(rib_${name})
   set_target_properties(rib_${name} PROPERTIES UNITY_BUILD OFF) # all of them are timed
   target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   list(TRANSFORM arg_USES PREPEND rib_)
   target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
 endfunction()
 
-# Compiles text files into a target, as `std::span<const rib::EmbeddedFile> rib::<function>()`.
+# Compiles files into a target, as `std::span<const rib::EmbeddedFile> rib::<function>()`.
 # A file goes by its last name, or by its path below the folder BASE.
 function(rib_embed target function)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "BASE" "")

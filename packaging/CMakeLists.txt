@@ -34,7 +34,8 @@ foreach(folder docs examples experiments plots results)
 endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/sdk/rust DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/framework/sdk
         FILES_MATCHING REGEX "\\.(rs|toml)$" REGEX "/rust/target$" EXCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/rib)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/rib)
 
 add_custom_command(OUTPUT rib.1 COMMAND rib --manual > rib.1 DEPENDS rib)
 add_custom_target(manual_page ALL DEPENDS rib.1)

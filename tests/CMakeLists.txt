@@ -9,14 +9,22 @@ set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS
   "RIB_BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\";RIB_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")
 
 # Alone, so that programs with a main of their own can leave it out.
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 # Tests time nothing, so they are built for the compiler's speed.
 target_compile_options(rib_test_support PUBLIC -O0)
+target_precompile_headers(rib_test_support PRIVATE ../cmake/common_headers.hpp support/catch.hpp)
+
+# A test program or a benchmark: rib_test_program(NAME SOURCES ... [USES LIBRARY...])
+function(rib_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE rib_test_support ${arg_USES})
+  target_precompile_headers(${name} REUSE_FROM rib_test_support)
+endfunction()
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(rib_unit_tests ${unit_sources})
-target_link_libraries(rib_unit_tests PRIVATE rib_test_support rib_cli rib_trashers rib_workloads)
+rib_test_program(rib_unit_tests SOURCES ${unit_sources} USES rib_cli rib_trashers rib_workloads)
 catch_discover_tests(rib_unit_tests PROPERTIES LABELS unit)
 
 # Workloads that misbehave or spy on the worker, and a plug-in that claims another release.
@@ -50,10 +58,9 @@ rib_add_plugin(rib_other_suites EXCLUDE_FROM_ALL plugins/later_suite.cpp install
                install/package/suite/suite.cpp)
 set_target_properties(rib_other_suites PROPERTIES UNITY_BUILD OFF)
 
-add_executable(rib_test_rounds plugins/rounds.cpp)
-target_link_libraries(rib_test_rounds PRIVATE rib_test_support rib_trashers rib_workloads)
+rib_test_program(rib_test_rounds SOURCES plugins/rounds.cpp USES rib_trashers rib_workloads)
 add_executable(rib_test_encodings plugins/encodings.cpp)
-target_link_libraries(rib_test_encodings PRIVATE rib_counters rib_analysis)
+target_link_libraries(rib_test_encodings PRIVATE rib_counters rib_stats)
 
 # Static, so that nothing could be preloaded into it.
 add_executable(rib_planted programs/planted.cpp)
@@ -61,8 +68,7 @@ target_link_libraries(rib_planted PRIVATE rib_sdk Threads::Threads -static)
 
 # End-to-end tests run the real program as a user would.
 file(GLOB_RECURSE e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
-add_executable(rib_e2e_tests ${e2e_sources})
-target_link_libraries(rib_e2e_tests PRIVATE rib_test_support)
+rib_test_program(rib_e2e_tests SOURCES ${e2e_sources})
 add_dependencies(rib_e2e_tests rib_planted rib_rivals_1 rib_rivals_3 rib_suite_2000 rib_suite_3000)
 add_dependencies(rib_e2e_tests rib ${test_plugins} rib_test_rounds rib_test_encodings)
 catch_discover_tests(rib_e2e_tests PROPERTIES LABELS e2e)
@@ -80,7 +86,7 @@ target_link_libraries(rib_fuzzer PRIVATE rib_fuzz_target -fsanitize=fuzzer)
 
 add_subdirectory(profiled)
 add_subdirectory(simulator)
-add_subdirectory(benchmarks)
+add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 if(TARGET rib_video)
   add_subdirectory(video)
 endif()

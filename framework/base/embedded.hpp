@@ -7,7 +7,7 @@
 
 namespace rib {
 
-/// A text file that the build compiled in (see `rib_embed`), so that `rib` works wherever it is copied.
+/// A file that the build compiled in (see `rib_embed`), so that `rib` works wherever it is copied.
 struct EmbeddedFile {
   std::string_view name;
   std::string_view text;

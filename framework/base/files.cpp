@@ -3,13 +3,18 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <limits>
+#include <map>
+#include <mutex>
+#include <tuple>
 
 #include "base/errors.hpp"
 #include "base/hash.hpp"
@@ -128,11 +133,24 @@ void write_file(const fs::path& path, const std::function<void(const FileDescrip
   }
 }
 
-std::uint64_t hash_file(const fs::path& path) {
+std::string digest_of(const fs::path& path) {
+  using Stamp = std::tuple<dev_t, ino_t, off_t, std::time_t, long>;
+  static std::map<Stamp, std::string> known;
+  static std::mutex mutex;
   const auto file = FileDescriptor::open(path, O_RDONLY);
+  struct stat status {};
+  fstat(file.get(), &status);
+  const Stamp stamp{status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                    status.st_ctim.tv_nsec};
+  const std::scoped_lock lock(mutex);
+  if (known.contains(stamp)) return known.at(stamp);
+  // A file system's clock is coarse, so a file that has just been written may change again under one stamp.
+  const bool is_settled = std::time(nullptr) > status.st_ctim.tv_sec + 1;
   Hash hash;
   for (std::string block; !(block = file.read_up_to(1 << 20)).empty();) hash.add_bytes(block);
-  return hash.value();
+  std::string digest = fmt::format("{:016x}", hash.value());
+  if (is_settled) known.emplace(stamp, digest);
+  return digest;
 }
 
 fs::path nearest_existing(const fs::path& path) {

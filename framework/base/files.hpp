@@ -58,7 +58,8 @@ std::optional<std::string> read_setting(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view text);
 /// The same for contents too large to hold: `fill` writes them.
 void write_file(const std::filesystem::path& path, const std::function<void(const FileDescriptor&)>& fill);
-std::uint64_t hash_file(const std::filesystem::path& path);
+/// A hash of the contents, in hexadecimal. A file is read again only if it has changed.
+std::string digest_of(const std::filesystem::path& path);
 
 /// Throws InputError unless `path` could be written as a file, once any missing folders are made.
 void require_writable_file(const std::filesystem::path& path);

@@ -41,7 +41,7 @@ std::vector<po::option> parse(const Command& command, const std::vector<std::str
     std::vector<std::string> known = {"--help"};
     for (const Option& option : command.options) known.push_back("--" + long_name(option));
     const std::string typed = error.get_option_name().substr(0, error.get_option_name().find('='));
-    const bool takes_program = command.usage.find("-- PROGRAM") != std::string::npos;
+    const bool takes_program = command.after_dashes == Command::AfterDashes::program;
     throw InputError(fmt::format("rib {} has no option {}; {}{}", command.name, typed, suggest(typed, known),
                                  takes_program ? "\nA program and its options go after --" : ""));
   } catch (const po::error& error) {
@@ -78,13 +78,20 @@ std::vector<std::string> take_compiler_flags(const Command& command, std::vector
 }  // namespace
 
 Arguments::Arguments(const Command& command, const std::vector<std::string>& words) {
-  const bool passes_on = command.usage.find("-- ") != std::string::npos;
+  const bool passes_on = command.after_dashes != Command::AfterDashes::operands;
   const auto end = passes_on ? std::ranges::find(words, "--") : words.end();
   if (end != words.end()) passed_on_.assign(end + 1, words.end());
 
   std::vector<std::string> own(words.begin(), end);
+  for (const Option& option : command.options) {
+    const std::string other = "--" + option.other_name;
+    for (std::string& word : own) {
+      if (!option.other_name.empty() && word.substr(0, word.find('=')) == other)
+        word.replace(2, option.other_name.size(), option.name);
+    }
+  }
   std::vector<std::string> flags;
-  if (command.takes_compiler_flags) {
+  if (command.after_dashes == Command::AfterDashes::compiler_flags) {
     flags = take_compiler_flags(command, own);
     std::ranges::move(std::exchange(passed_on_, {}), std::back_inserter(flags));
   }

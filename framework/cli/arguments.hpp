@@ -15,6 +15,7 @@ struct Option {
   std::string value;  ///< its name in the help; empty for a switch
   std::string help;
   bool repeats = false;
+  std::string other_name = {};
 };
 
 class Arguments;
@@ -28,8 +29,14 @@ struct Command {
   std::size_t least_operands = 0;
   std::size_t most_operands = 0;
   int (*run)(const Arguments&) = nullptr;  ///< returns the exit status
-  /// Words such as -O3 and -lz, and all that follow `--`, count as values of --flags.
-  bool takes_compiler_flags = false;
+  enum class AfterDashes {
+    operands,
+    program,
+    words,           ///< for another command
+    compiler_flags,  ///< they count as values of --flags, and so do words such as -O3 and -lz before the
+                     ///< dashes
+  };
+  AfterDashes after_dashes = AfterDashes::operands;
 };
 
 inline constexpr std::size_t many_operands = 1'000'000;

@@ -6,10 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/pictures.hpp"
 #include "cli/planning.hpp"
-#include "study/bench/google_json.hpp"
-#include "study/bench/sheets.hpp"
 
 namespace rib {
 namespace {
@@ -24,58 +21,30 @@ void list_benchmarks(const std::vector<bench::Suite>& suites, Format format) {
   for (const Row& row : table.rows) std::cout << one_line(std::get<std::string>(row.front())) << '\n';
 }
 
-std::string title_of_suites(const std::vector<bench::Suite>& suites) {
-  return suites.front().title + (suites.size() > 1 ? " and " + counted(suites.size() - 1, "other") : "");
-}
-
 int run_bench(const Arguments& arguments) {
   const bool is_google_json = name_key(arguments.text("format").value_or("")) == "google_json";
   const Format format = is_google_json ? Format::json : arguments.format();
   StudyOptions options = study_options_of(arguments);
-  const Pictures pictures(arguments, options.request.batch.store);
+  const Output output = output_of(arguments, options.request.batch.store, format);
   const std::vector<bench::Suite> suites = bench::read_suites(
       arguments.operands(), arguments.text("filter").value_or(""), arguments.all("set"), options.request);
   if (arguments.has("list")) {
     list_benchmarks(suites, format);
     return 0;
   }
-  Lab lab(std::move(options), bench::usual_runs(suites));
-  bench::Study study(lab, suites);
-  if (arguments.has("dry-run") && study.has_points()) {
-    study.plan_all();
-    print_dry_run(lab, format);
-    return 0;
-  }
-
-  const std::vector<bench::Result> results = study.answer();
-  const std::string title = title_of_suites(suites);
-  if (is_google_json) {
-    std::cout << bench::google_json(results, title, lab.machine());
-  } else {
-    write_table(std::cout, bench::table_of(results, is_for_people(format)), format);
-  }
-  print_notes(bench::notes_on_flags(results));
-  print_sentences(bench::describe(results), format);
-  std::vector<Chart> charts = {bench::chart_of(results, title, lab.machine())};
-  if (charts.front().curves.empty()) charts.clear();
-  if (study.has_points()) {
-    lab.answer("bench", title, bench::describe(results), bench::table_of(results, false), charts);
-    lab.finish();
-  }
-  pictures.draw(charts);
-  return std::ranges::count(results, status::failed, &bench::Result::status) > 0 ? 1 : 0;
+  Lab lab(std::move(options));
+  bench::Study study(lab, suites, is_google_json);
+  return drive("bench", study, lab, output);
 }
 
 }  // namespace
 
 Command bench_command() {
-  std::vector<Option> options = Pictures::with_options(study_options());
-  std::ranges::find(options, "format", &Option::name)->help =
-      "table, csv, json, markdown or google-json (default: table)";
-  options.insert(options.begin(),
-                 {filter_option(),
-                  {"list", "", "print the names, and measure nothing"},
-                  {"set", "KEY=VALUE", "set or sweep a parameter of the workloads that have it", true}});
+  const std::vector<Option> options =
+      study_options({filter_option(),
+                     {"format", "FORMAT", "table, csv, json, markdown or google-json (default: table)"},
+                     {"list", "", "print the names, and measure nothing"},
+                     {"set", "KEY=VALUE", "set or sweep a parameter of the workloads that have it", true}});
   return {
       .name = "bench",
       .usage = "FILE... [options] [-- COMPILER-FLAG...]",
@@ -84,7 +53,7 @@ Command bench_command() {
       .least_operands = 1,
       .most_operands = many_operands,
       .run = run_bench,
-      .takes_compiler_flags = true};
+      .after_dashes = Command::AfterDashes::compiler_flags};
 }
 
 }  // namespace rib

@@ -2,8 +2,9 @@
 
 #include <span>
 
-#include "analysis/compare.hpp"
 #include "cli/arguments.hpp"
+#include "report/print.hpp"
+#include "stats/compare.hpp"
 
 namespace rib {
 
@@ -29,9 +30,5 @@ Command summary_command();
 
 /// Tables on standard output, and what their flags mean on standard error.
 void print_results(const Results& results, Format format);
-/// A line each, on standard error.
-void print_notes(const std::vector<std::string>& notes);
-/// An answer in words: for people below the table, and for programs on standard error.
-void print_sentences(const std::vector<std::string>& sentences, Format format);
 
 }  // namespace rib

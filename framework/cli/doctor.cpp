@@ -1,4 +1,4 @@
-#include "doctor/doctor.hpp"
+#include "machine/doctor/doctor.hpp"
 
 #include <fmt/format.h>
 

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/planning.hpp"
-#include "counters/trial.hpp"
+#include "counters/test_count.hpp"
 #include "plan/axis.hpp"
 #include "plan/registry.hpp"
 #include "plan/sources.hpp"
@@ -85,7 +85,7 @@ void list_counters(const Arguments& arguments, Format format) {
   write_table(std::cout, table, format);
   for (const char* const name : {"instructions", "context-switches"}) {
     try {
-      keep(counters::Trial().of(counters::find_event(name)));
+      keep(counters::TestCount().of(counters::find_event(name)));
     } catch (const counters::Unavailable& error) {
       std::cerr << "Events are missing from this list; for one, rib " << error.what() << ".\n";
     }

@@ -10,7 +10,7 @@
 #include "program/keeper.hpp"
 #include "run/batch.hpp"
 #include "run/describe.hpp"
-#include "run/worker_main.hpp"
+#include "runtime/task.hpp"
 
 namespace rib {
 namespace {
@@ -51,9 +51,7 @@ int dispatch(std::vector<std::string> words) {
     std::cerr << general_help();
     return 2;
   }
-  if (words[0] == worker_command && words.size() == 5) {
-    return worker_main(std::stoi(words[1]), std::stoi(words[2]), std::stoi(words[3]), std::stoi(words[4]));
-  }
+  if (runtime::is_task(words)) return runtime::do_task(words);
   if (words[0] == program::keeper_command) return program::keeper_main();
   if (words[0] == "--version") {
     std::cout << "rib " << release() << '\n';

@@ -3,8 +3,8 @@
 
 #include "base/files.hpp"
 #include "cli/commands.hpp"
-#include "study/degree.hpp"
-#include "study/models.hpp"
+#include "queueing/degree.hpp"
+#include "queueing/models.hpp"
 
 namespace rib {
 namespace {

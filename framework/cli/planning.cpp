@@ -6,11 +6,11 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "build/toolchain.hpp"
 #include "plan/quantity.hpp"
-#include "plan/toolchain.hpp"
 #include "platform/affinity.hpp"
 #include "platform/scheduling.hpp"
-#include "platform/timer.hpp"
+#include "report/gnuplot.hpp"
 #include "store/store.hpp"
 
 namespace rib {
@@ -77,16 +77,24 @@ std::vector<Option> planning_options() {
           {"timeout", "TIME", "fail a point that takes longer in one run, such as 30s"}};
 }
 
-std::vector<Option> study_options() {
+std::vector<Option> study_options(std::vector<Option> own) {
   std::vector<Option> options = planning_options();
   std::erase_if(options, [](const Option& option) {
     return option.name == "set" || option.name == "budget" || option.name.starts_with("counter");
   });
   options.insert(options.end(), {{"awake", "", "keep the vector units in use during the trashing"},
                                  {"dry-run", "", "show the points, memory and time; store nothing"},
-                                 format_option()});
-  return options;
+                                 format_option(),
+                                 {"plots", "DIR", "the folder for the pictures (default: beside the store)"},
+                                 {"png", "", "draw them as PNG instead of SVG"}});
+  // A study's own option takes the place of the common one with its name.
+  std::erase_if(
+      options, [&](const Option& option) { return std::ranges::count(own, option.name, &Option::name) > 0; });
+  own.insert(own.end(), options.begin(), options.end());
+  return own;
 }
+
+Option resolve_option() { return {"resolve", "P%", "a ratio within this of 1 is the same (default: 1%)"}; }
 
 Option flags_option() {
   return {"flags", "WORDS", "more flags and sources for the compiler, such as '-O3 util.c -lz'", true};
@@ -97,13 +105,15 @@ Option main_argument_option() {
 }
 
 Option filter_option() {
-  return {"filter", "REGEX", "only the benchmarks whose names match; -REGEX for those that do not"};
+  return {"filter", "REGEX",
+          "only the benchmarks whose names match; -REGEX for those that do not. Also --benchmark_filter",
+          false, "benchmark_filter"};
 }
 
 void apply_plugin_options(const Arguments& arguments) {
-  std::vector<std::string>& flags = toolchain::given_flags() = {};
+  std::vector<std::string>& flags = build::given_flags() = {};
   for (const std::string& text : arguments.all("flags"))
-    std::ranges::move(toolchain::words_of(one_line(text), "--flags"), std::back_inserter(flags));
+    std::ranges::move(build::words_of(one_line(text), "--flags"), std::back_inserter(flags));
   // Every process that loads a suite inherits it.
   if (arguments.has("main-arg"))
     setenv(bridge::main_arguments_variable, (join(arguments.all("main-arg"), "\n") + "\n").c_str(), 1);
@@ -113,8 +123,7 @@ Option up_to_option() { return {"up-to", "SIZE", "the most to trash (default: wh
 
 Request request_of(const Arguments& arguments) {
   BatchOptions batch{.store = arguments.text("output").value_or("results/rib.db")};
-  batch.deadline_ns =
-      static_cast<double>(monotonic_ns()) + arguments.parsed("budget", parse_duration_ns).value_or(never_ns);
+  batch.budget_ns = arguments.parsed("budget", parse_duration_ns).value_or(never_ns);
   batch.timeout_ns = arguments.parsed("timeout", parse_duration_ns).value_or(never_ns);
   batch.cpu = chosen_cpu(arguments);
   batch.resume = arguments.has("resume");
@@ -138,8 +147,33 @@ StudyOptions study_options_of(const Arguments& arguments) {
       return value;
     });
   };
-  return {request_of(arguments), count("runs", most_runs), count("repeats", most_repeats),
-          arguments.has("realtime"), arguments.has("awake")};
+  return {request_of(arguments),     count("runs", most_runs), count("repeats", most_repeats),
+          arguments.has("realtime"), arguments.has("awake"),   arguments.has("dry-run")};
+}
+
+Output output_of(const Arguments& arguments, const fs::path& store, std::optional<Format> format) {
+  const Pictures pictures{arguments.text("plots").value_or(plots_beside(store)),
+                          arguments.has("png") ? "png" : "svg",
+                          arguments.has("plots") || arguments.has("png")};
+  if (pictures.are_asked_for && !arguments.has("dry-run")) require_writable_file(pictures.folder / "plot.gp");
+  return {format ? *format : arguments.format(), pictures};
+}
+
+ProgramOptions program_options_of(const Arguments& arguments) {
+  static_cast<void>(arguments.parsed("quantum", parse_quantum_ns));
+  return {arguments.has("shell"), arguments.text("quantum"), arguments.text("accept-status"),
+          arguments.all("set")};
+}
+
+Criteria criteria_of(const Arguments& arguments) {
+  const auto parse_resolve = [](std::string_view text) {
+    const double share = parse_percentage(text);
+    if (share < 2 * least_reach || share >= 1)
+      throw InputError(fmt::format("must be at least {:g}% and under 100%", 200 * least_reach));
+    return share;
+  };
+  return {arguments.parsed("resolve", parse_resolve).value_or(Criteria().resolve),
+          arguments.parsed("fail-above", parse_percentage)};
 }
 
 std::optional<std::uint64_t> up_to_bytes(const Arguments& arguments, Lab& lab) {

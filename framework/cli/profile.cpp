@@ -92,7 +92,7 @@ ProfileRun describe_profile(const Arguments& arguments, const profile::Choices& 
   run.options = join(options, " ");
 
   Hash variant;
-  variant.add(run.options).add(access(program.c_str(), R_OK) == 0 ? hash_file(program) : 0);
+  variant.add(run.options).add(access(program.c_str(), R_OK) == 0 ? digest_of(program) : "");
   for (const std::string& word : run.command) variant.add(word);
   run.variant = variant_name(variant.value());
   return run;
@@ -203,7 +203,8 @@ Command profile_command() {
            {"name", "NAME", "what the profile is called (default: the program's name)"}},
           0,
           many_operands,
-          run_profile};
+          run_profile,
+          Command::AfterDashes::words};
 }
 
 }  // namespace rib

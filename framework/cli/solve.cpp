@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "queueing/network_file.hpp"
 #include "report/sheet.hpp"
-#include "study/network_file.hpp"
 
 namespace rib {
 namespace {

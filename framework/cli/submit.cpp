@@ -121,7 +121,8 @@ Command submit_command() {
           options,
           1,
           many_operands,
-          run_submit};
+          run_submit,
+          Command::AfterDashes::words};
 }
 
 }  // namespace rib

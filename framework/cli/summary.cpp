@@ -45,19 +45,6 @@ int run_summary(const Arguments& arguments) {
 
 }  // namespace
 
-void print_notes(const std::vector<std::string>& notes) {
-  std::cout.flush();
-  for (const std::string& note : notes) std::cerr << one_line(note) << '\n';
-}
-
-void print_sentences(const std::vector<std::string>& sentences, Format format) {
-  if (!is_for_people(format)) return print_notes(sentences);
-  std::cout << '\n';
-  for (const std::string& line : sentences)
-    std::cout << (format == Format::markdown ? "- " : "") << line << '\n';
-  std::cout.flush();
-}
-
 void print_results(const Results& results, Format format) {
   constexpr std::size_t rows_of_a_kind = 20;
   if (is_for_people(format)) {

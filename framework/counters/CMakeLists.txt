@@ -1,5 +1,5 @@
 rib_library(counters
-  SOURCES arrange.cpp descendants.cpp event.cpp generic.cpp native.cpp pmu.cpp topdown.cpp trial.cpp
+  SOURCES arrange.cpp descendants.cpp event.cpp generic.cpp native.cpp pmu.cpp topdown.cpp test_count.cpp
   TIMED event_set.cpp papi.cpp perf.cpp
   USES sdk base platform
   LIBRARIES ${papi_library} ${pfm_library})

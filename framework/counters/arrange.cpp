@@ -7,8 +7,8 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "counters/pmu.hpp"
+#include "counters/test_count.hpp"
 #include "counters/topdown.hpp"
-#include "counters/trial.hpp"
 #include "platform/scheduling.hpp"
 
 namespace rib::counters {
@@ -53,7 +53,7 @@ struct Group {
 };
 
 /// Software events stay apart, since one of them would make a whole group need system calls.
-void place(const Event& event, Backend backend, const Trial& trial, std::vector<Group>& groups) {
+void place(const Event& event, Backend backend, const TestCount& trial, std::vector<Group>& groups) {
   for (Group& group : groups) {
     if (group.backend != backend || group.events.front().is_software() != event.is_software()) continue;
     group.events.push_back(event);
@@ -105,7 +105,7 @@ Arrangement arrange(std::span<const Request> requests, Backend backend, int cpu)
   Arrangement result;
   if (requests.empty()) return result;
   const VisitToCpu visit(cpu);
-  const Trial trial;
+  const TestCount trial;
   std::vector<Group> groups;
   std::vector<std::string> left_out;
   std::string first_reason;
@@ -113,7 +113,7 @@ Arrangement arrange(std::span<const Request> requests, Backend backend, int cpu)
     try {
       if (is_missing_topdown(request)) refuse_topdown();
       const Event event = find_event(request.name);
-      const Trial::Result alone = trial.of(event, backend);
+      const TestCount::Result alone = trial.of(event, backend);
       if (alone.count == 0 && !event.is_software()) {
         result.warnings.push_back(
             event.name +

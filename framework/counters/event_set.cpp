@@ -34,11 +34,4 @@ std::unique_ptr<EventSet> open_events(const Pass& pass) {
   return open_events(events, pass.backend);
 }
 
-void count_empty_bracket(detail::Ledger& ledger) {
-  ledger.clear();
-  Meter meter(ledger);
-  meter.start();
-  meter.stop();
-}
-
 }  // namespace rib::counters

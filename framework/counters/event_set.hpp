@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <rib/detail/ledger.hpp>
+#include <rib/meter.hpp>
 #include <span>
 #include <string>
 
@@ -38,6 +39,11 @@ std::unique_ptr<EventSet> open_with_perf(std::span<const Event> events, bool use
 std::unique_ptr<EventSet> open_with_papi(std::span<const Event> events);
 
 /// One segment around nothing: what it counts is the bracket's own.
-void count_empty_bracket(detail::Ledger& ledger);
+[[gnu::noinline]] inline void count_empty_bracket(detail::Ledger& ledger) {
+  ledger.clear();
+  Meter meter(ledger);
+  meter.start();
+  meter.stop();
+}
 
 }  // namespace rib::counters

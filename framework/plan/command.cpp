@@ -1,11 +1,9 @@
 #include "plan/command.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -60,14 +58,18 @@ class InvocationReader {
   }
 
   [[nodiscard]] Invocation read() const {
-    Invocation result{.prepare = script("prepare"),
-                      .cleanup = script("cleanup"),
-                      .environment = environment(),
-                      .folder = typed_path(folder_, fill_in(text("folder"), placeholders_)).native(),
-                      .scratch = placeholders_.at("scratch"),
-                      .quantum_ns = parsed("quantum", parse_quantum_ns),
-                      .every = std::get<std::uint64_t>(given_.at("every")),
-                      .by_wall_clock = text("clock") == "wall"};
+    Invocation result{
+        .prepare = script("prepare"),
+        .cleanup = script("cleanup"),
+        .environment = environment(),
+        .folder = typed_path(folder_, fill_in(text("folder"), placeholders_)).native(),
+        .scratch = placeholders_.at("scratch"),
+        .quantum_ns = parsed("quantum", parse_quantum_ns),
+        .every = std::get<std::uint64_t>(given_.at("every")),
+        .by_wall_clock = text("clock") == "wall",
+        .accepted_status = static_cast<int>(std::get<std::uint64_t>(given_.at("accept_status"))),
+        .copies =
+            static_cast<Copies>(std::ranges::find(copies_names, text("copies")) - copies_names.begin())};
     result.line = std::get<bool>(given_.at("shell")) ? script("line") : words("line");
     const auto program = std::ranges::find_if_not(result.line, is_assignment);
     result.environment.insert(result.environment.end(), result.line.begin(), program);
@@ -137,28 +139,12 @@ class InvocationReader {
   Placeholders placeholders_;
 };
 
-std::optional<std::filesystem::path> executable_of(const Invocation& invocation) {
-  const char* const inherited = std::getenv("PATH");
-  std::string path = inherited != nullptr ? inherited : "";
-  for (const std::string& assignment : invocation.environment) {
-    if (assignment.starts_with("PATH=")) path = assignment.substr(assignment.find('=') + 1);
-  }
-  const std::string& program = invocation.line.front();
-  for (const std::string& folder : split(program.find('/') == std::string::npos ? path : ".", ':')) {
-    const std::filesystem::path file = std::filesystem::path(invocation.folder) / folder / program;
-    if (access(file.c_str(), R_OK | X_OK) == 0 && std::filesystem::is_regular_file(file)) return file;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 WorkloadType command_type() {
   return {
       std::string(command_workload),
-      "Runs any program, and stops it after each quantum; its time is the CPU time of all its processes. "
-      "Copies "
-      "run side by side, so have them write only into {scratch}",
+      "Runs any program, and stops it after each quantum; its time is the CPU time of all its processes",
       {.parameters =
            {text_parameter("line", "",
                            "The program and its arguments, with {scratch} and each {NAME} of the table vars"),
@@ -176,13 +162,19 @@ WorkloadType command_type() {
                            "Where it runs, such as {scratch}; by default, beside the experiment file"),
             input_parameter("depends_on", "A file, such as a script, whose contents keep results apart"),
             choice_parameter("clock", {"cpu", "wall"}, "With wall, its time is the wall time of its turns"),
-            text_parameter("head_start", "100ms", "How long a neighbour runs before it first interferes")},
+            text_parameter("head_start", "100ms", "How long a neighbour runs before it first interferes"),
+            count_parameter("accept_status", 0, "An exit status of the line that is no failure, beside 0")
+                .at_most(255),
+            choice_parameter("copies", {copies_names.begin(), copies_names.end()},
+                             "Whether they run side by side; chosen keeps them apart if a run alone shows "
+                             "that they would write one file, and trial takes only that run")},
        .figures = {{"lost_ns_per_turn", "what each interference adds to its time"},
                    {"idle_ns_per_turn", "what just waiting as long adds"},
                    {"interferences", "the turns that began with one"},
                    {"turns", "how often it was let run"},
                    {"runnable_threads", "the mean number of its threads that were running or ready to"},
-                   {"peak_bytes", "the most memory that its processes were seen to have resident"}}}};
+                   {"peak_bytes", "the most memory that its processes were seen to have resident"},
+                   {"busy_cpus", "its CPU time over the wall time of its turns"}}}};
 }
 
 WorkloadType command_type_for(const WorkloadType& plain, const Section& section) {
@@ -229,17 +221,6 @@ std::optional<double> parse_quantum_ns(std::string_view text) {
   if (ns < least_ns)
     throw InputError("must be at least 50us, since stopping a program takes a good part of that");
   return ns;
-}
-
-std::vector<std::filesystem::path> inputs_of(const WorkloadType& type, std::span<const Value> values) {
-  const Invocation invocation = invocation_of(type, values, "/dev/null");  // below which there is no file
-  std::vector<std::filesystem::path> files;
-  if (!invocation.prepare.empty()) return files;
-  for (const auto& path : {executable_of(invocation).value_or(""), std::filesystem::path(invocation.input)}) {
-    if (access(path.c_str(), R_OK) == 0 && std::filesystem::is_regular_file(path))
-      files.push_back(std::filesystem::canonical(path));
-  }
-  return files;
 }
 
 }  // namespace rib

@@ -3,6 +3,7 @@
 // The workload `command` as planning sees it: its parameters, and what they ask to be run. It is no
 // `Workload` of the SDK, since its copies run side by side and each file gives it parameters of its own.
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,14 @@ inline constexpr std::string_view whole_runs = "whole";
 
 inline constexpr std::string_view usual_quantum = "500us";
 
+/// Why a line that ends before its work does cannot be compared.
+inline constexpr std::string_view left_running_reason =
+    "it ended before processes that it had started, so its time leaves their work out; have it wait for "
+    "them, or start a server in prepare";
+/// What follows the failure of a program that ran well when it was never stopped.
+inline constexpr std::string_view stopping_breaks =
+    "RIB stops and continues it at each turn, which makes calls such as epoll_wait fail with EINTR";
+
 /// The figures of a command, in the order of their declaration.
 enum class CommandFigure : std::size_t {
   lost_ns_per_turn,
@@ -25,8 +34,19 @@ enum class CommandFigure : std::size_t {
   interferences,
   turns,
   runnable_threads,
-  peak_bytes
+  peak_bytes,
+  busy_cpus
 };
+
+/// Whether the copies of a program run side by side.
+enum class Copies : std::size_t {
+  chosen,  ///< unless a trial shows that they would write one file
+  together,
+  apart,  ///< each takes all its turns before the next begins
+  trial,  ///< every repeat is such a trial
+};
+/// The values of the parameter `copies`, in that order.
+inline constexpr std::array<std::string_view, 4> copies_names = {"chosen", "together", "apart", "trial"};
 
 WorkloadType command_type();
 inline bool is_command(const WorkloadType& type) {
@@ -50,14 +70,16 @@ struct Invocation {
   std::uint64_t every = 0;
   double head_start_ns = 0;
   bool by_wall_clock = false;
+  int accepted_status = 0;  ///< beside 0
+  Copies copies = Copies::chosen;
 };
 
 /// Throws InputError, which names the parameter.
 Invocation invocation_of(const WorkloadType& type, std::span<const Value> values, const std::string& scratch);
 /// Empty for "whole". Throws InputError.
 std::optional<double> parse_quantum_ns(std::string_view text);
-/// The file that the line starts and the one that it is given, as far as they can be read. None if `prepare`
-/// may make them.
+/// The programs and scripts that the line starts and the file that it is given, as far as they can be read.
+/// For a program that `prepare` or the line itself builds, its sources stand in.
 std::vector<std::filesystem::path> inputs_of(const WorkloadType& type, std::span<const Value> values);
 
 }  // namespace rib

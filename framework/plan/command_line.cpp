@@ -40,6 +40,23 @@ void require_known(std::string_view name, const Placeholders& values) {
                                name, suggest(name, known)));
 }
 
+[[noreturn]] void refuse_without_shell(std::string_view what, std::string_view quotes) {
+  throw InputError(
+      fmt::format("only a shell understands '{}'; set shell = true (on the command line, --shell), or put it "
+                  "in {}",
+                  one_line(what), quotes));
+}
+
+/// The variable or substitution with which the text begins; otherwise empty.
+std::string_view substitution_at(std::string_view text) {
+  if (text.starts_with('`')) return text.substr(0, 1);
+  if (text.size() < 2 || text[0] != '$') return {};
+  if (holds("({@*#?$!-", text[1])) return text.substr(0, 2);
+  std::size_t end = 1;
+  while (consists_of(text.substr(end, 1), "_")) ++end;
+  return text.substr(0, end > 1 ? end : 0);
+}
+
 class LineSplitter {
  public:
   LineSplitter(std::string_view line, const Placeholders& values) : line_(line), values_(values) {}
@@ -73,19 +90,40 @@ class LineSplitter {
     } else if (quote_ == '"' && line_[at_] == '\\' && holds("\"\\$`\n", next())) {
       take_escaped();
     } else {
+      const std::string_view substitution = substitution_at(line_.substr(at_));
+      if (quote_ == '"' && !substitution.empty()) refuse_without_shell(substitution, "single quotes");
       add(line_.substr(at_, 1));
+    }
+  }
+
+  /// Of what stands at this place, outside quotes.
+  void require_no_expansion() const {
+    const std::string_view rest = line_.substr(at_);
+    const std::string_view rest_of_word = rest.substr(0, rest.find_first_of(" \t\r\n"));
+    const char letter = rest.front();
+    if (!substitution_at(rest).empty()) refuse_without_shell(substitution_at(rest), "single quotes");
+    if (rest.starts_with("$'")) refuse_without_shell("$", "single quotes");
+    const bool is_in_assignment = is_assignment(word_);
+    // A shell matches no file names in the assignments before the program.
+    const bool is_pattern = (holds("*?", letter) || (letter == '[' && holds(rest_of_word, ']'))) &&
+                            !(is_in_assignment && std::ranges::all_of(words_, is_assignment));
+    const bool is_home =
+        letter == '~' && (is_in_word_ ? line_[at_ - 1] == '=' || (is_in_assignment && line_[at_ - 1] == ':')
+                                      : !rest.starts_with("~/"));
+    if (holds("|&;<>", letter) || is_pattern || is_home) refuse_without_shell(rest.substr(0, 1), "quotes");
+    const std::string_view braces = rest_of_word.substr(0, rest_of_word.find('}') + 1);
+    if (letter == '{' && (holds(braces, ',') || braces.find("..") != std::string_view::npos)) {
+      throw InputError(
+          fmt::format("some shells would expand '{}', though not the /bin/sh of --shell; write it out, or "
+                      "put it in quotes",
+                      one_line(braces)));
     }
   }
 
   void take_bare() {
     const char letter = line_[at_];
     const std::string_view rest = line_.substr(at_);
-    if (holds("|&;<>`", letter) || rest.starts_with("$(")) {
-      throw InputError(
-          fmt::format("only a shell understands '{}'; set shell = true (on the command line, --shell), or "
-                      "put it in quotes",
-                      letter));
-    }
+    require_no_expansion();
     if (rest.starts_with("\u201c") || rest.starts_with("\u2018"))
       throw InputError("use straight quotes, not typographic ones");
     if (holds(" \t\r\n", letter)) {
@@ -179,6 +217,33 @@ std::vector<std::string> shell_command(std::string_view line, const Placeholders
   if (!assignments.empty()) assignments += "set --; ";
   arguments.insert(arguments.begin(), {"/bin/sh", "-c", assignments + script, "sh"});
   return arguments;
+}
+
+std::vector<std::vector<std::string>> simple_commands(std::string_view line) {
+  std::vector<std::vector<std::string>> commands(1);
+  std::string word;
+  const auto end_word = [&] {
+    if (!word.empty()) commands.back().push_back(std::exchange(word, {}));
+  };
+  char quote = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    const char letter = line[at];
+    if (letter == '\\' && quote != '\'' && at + 1 < line.size()) {
+      if (line[++at] != '\n') word += line[at];
+    } else if (quote != 0 ? letter == quote : holds("'\"", letter)) {
+      quote = quote != 0 ? '\0' : letter;
+    } else if (quote == 0 && letter == '#' && word.empty()) {
+      at = std::min(line.find('\n', at), line.size()) - 1;
+    } else if (quote != 0 || !holds(" \t\r<>|&;()`\n", letter)) {
+      word += letter;
+    } else {
+      end_word();
+      if (holds("<>", letter)) commands.back().emplace_back(1, letter);
+      if (holds("|&;()`\n", letter)) commands.emplace_back();
+    }
+  }
+  end_word();
+  return commands;
 }
 
 bool is_assignment(std::string_view word) {

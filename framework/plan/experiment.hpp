@@ -27,9 +27,9 @@ struct Experiment {
   std::vector<counters::Request> counters;
   counters::Backend counter_backend = counters::Backend::automatic;
   bool realtime = false;
-  bool awake = false;  ///< the vector units are kept in use through interference and idle control
-  std::uint64_t cpus =
-      0;  ///< that the measured workload may use; 0 if the file does not say, which gives one
+  bool awake = false;      ///< the vector units are kept in use through interference and idle control
+  std::uint64_t cpus = 0;  ///< that the measured workload may use; 0 if the file does not say
+  bool needs_whole_subject = false;    ///< interference must reach every CPU that the subject uses
   std::shared_ptr<Registry> registry;  ///< owns the types that the sweep's points refer to
   Sweep sweep;
 };

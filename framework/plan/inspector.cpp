@@ -6,68 +6,20 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
-#include <cstring>
 
 #include "base/errors.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
+#include "build/launch.hpp"
 #include "plan/quantity.hpp"
 #include "plan/wire.hpp"
 #include "platform/timer.hpp"
+#include "runtime/task.hpp"
 
 namespace rib {
 namespace {
 
 using nlohmann::json;
-
-void send_message(int socket, const std::string& message) {
-  const std::uint64_t length = message.size();
-  const std::string bytes = std::string(reinterpret_cast<const char*>(&length), sizeof length) + message;
-  // If the other side is gone, the wait for its answer says so.
-  static_cast<void>(TEMP_FAILURE_RETRY(send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL)));
-}
-
-/// Empty if the other side is gone.
-std::string receive_message(const FileDescriptor& socket) {
-  std::uint64_t length = 0;
-  try {
-    socket.read_up_to(sizeof length).copy(reinterpret_cast<char*>(&length), sizeof length);
-    return socket.read_up_to(length);
-  } catch (const std::system_error&) {
-    return {};
-  }
-}
-
-json answer_to(const json& question, const std::string& plugin, std::vector<WorkloadType>& types) {
-  try {
-    if (types.empty()) types = load_types(plugin);
-    if (question.is_null()) return {{"value", types}};
-    const auto type = std::ranges::find(types, question["workload"].get<std::string>(), &WorkloadType::name);
-    return {{"value", type->needs(question["query"])}};
-  } catch (const Skip& skip) {
-    return {{"skip", skip.what()}};
-  } catch (const std::exception& error) {
-    return {{"error", error.what()}};
-  } catch (...) {
-    return {{"error", "threw something that is not a std::exception"}};
-  }
-}
-
-[[noreturn]] void serve(int inherited, const std::string& plugin) {
-  // The supervisor's files stay its own: a copy here would keep a store locked.
-  constexpr int own = STDERR_FILENO + 1;
-  dup2(inherited, own);
-  closefrom(own + 1);
-  const FileDescriptor socket(own, "the supervisor");
-  std::vector<WorkloadType> types;
-  for (std::string question; !(question = receive_message(socket)).empty();) {
-    const std::string answer = to_wire(answer_to(json::from_msgpack(question), plugin, types));
-    std::fflush(nullptr);
-    send_message(own, answer);
-  }
-  _exit(0);
-}
 
 json value_in(const std::string& bytes) {
   const json answer = json::from_msgpack(bytes);
@@ -87,14 +39,22 @@ double hang_limit_ns() {
   }
 }
 
-Inspector::Inspector(const std::string& plugin, double patience_ns) : patience_ns_(patience_ns) {
+Inspector::Inspector(const std::string& plugin, double patience_ns)
+    : plugin_(plugin), patience_ns_(patience_ns) {
+  const build::Launch launch(plugin);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw_errno("cannot make a socket");
   socket_ = FileDescriptor(ends[0], plugin);
   const FileDescriptor childs_end(ends[1], plugin);
   child_ = fork_dependant();
-  if (child_ == 0) serve(childs_end.get(), plugin);
+  if (child_ != 0) return;
+  try {
+    launch.exec({std::string(runtime::inspect_task), std::to_string(ends[1])}, {&ends[1], 1});
+  } catch (const std::exception& error) {
+    send_message(childs_end, to_wire({{"error", error.what()}}));
+  }
+  _exit(1);
 }
 
 Inspector::~Inspector() {
@@ -106,7 +66,7 @@ std::string Inspector::ask(const std::string& question, std::string_view doing) 
   constexpr int look_ms =
       100;  // a process that the plug-in started may keep the socket open after it has ended
   if (const auto known = answers_.find(question); known != answers_.end()) return known->second;
-  send_message(socket_.get(), question);
+  send_message(socket_, question);
   const std::int64_t start_ns = monotonic_ns();
   const auto is_overdue = [&] { return static_cast<double>(monotonic_ns() - start_ns) > patience_ns_; };
   pollfd awaited{socket_.get(), POLLIN};
@@ -124,8 +84,10 @@ std::string Inspector::ask(const std::string& question, std::string_view doing) 
   return answers_[question] = answer;
 }
 
-std::vector<WorkloadType> Inspector::types() {
-  return value_in(ask(to_wire(nullptr), "while it was loaded (in a static initialiser, or in declare)"));
+Inspector::Contents Inspector::contents() {
+  const json value = value_in(
+      ask(to_wire({{"plugin", plugin_}}), "while it was loaded (in a static initialiser, or in declare)"));
+  return {value["types"], {value["files"], value["allocator"]}};
 }
 
 Needs Inspector::needs(const std::string& workload, const NeedsQuery& query) {

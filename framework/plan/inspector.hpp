@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "build/record.hpp"
 #include "plan/workload_type.hpp"
 
 namespace rib {
@@ -24,7 +25,11 @@ class Inspector {
   Inspector& operator=(const Inspector&) = delete;
   ~Inspector();
 
-  std::vector<WorkloadType> types();
+  struct Contents {
+    std::vector<WorkloadType> types;
+    build::Loaded loaded;
+  };
+  Contents contents();
   /// Throws what the workload's `needs` threw.
   Needs needs(const std::string& workload, const NeedsQuery& query);
 
@@ -32,6 +37,7 @@ class Inspector {
   /// `doing` says what the plug-in is asked to do, for messages.
   std::string ask(const std::string& question, std::string_view doing);
 
+  std::string plugin_;
   double patience_ns_;
   pid_t child_ = 0;
   FileDescriptor socket_;

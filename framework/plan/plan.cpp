@@ -9,6 +9,8 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "build/elf.hpp"
+#include "build/record.hpp"
 #include "plan/command.hpp"
 #include "plan/price.hpp"
 #include "platform/scheduling.hpp"
@@ -49,6 +51,7 @@ class Planner {
     for (std::size_t i = 0; i < experiment_.sweep.size(); ++i) {
       const Point point = experiment_.sweep.at(i);
       for (const Stage& stage : point.stages) take_in(stage);
+      take_in_guests(point);
       try {
         plan_.points.push_back(price(point, plan_, resources_));
         for (const Stage& stage : point.stages) take_in_program(stage);
@@ -80,7 +83,11 @@ class Planner {
     const WorkloadType& type = *stage.type;
     if (types_.emplace(stage.name, &type).second) {
       variant_.add(stage.name).add(type.name).add(type.build).add(type.declaration.library_version);
-      if (!type.plugin.empty()) plan_.watched[*plan_.inputs.insert(type.plugin).first] = type.file;
+      if (type.record && plan_.builds.emplace(type.plugin, type.record).second) {
+        plan_.inputs.insert(type.plugin);
+        plan_.watched[type.plugin] = type.record->file_hash;
+        plan_.watched.insert(type.record->loaded.begin(), type.record->loaded.end());
+      }
     }
     for (std::size_t i = 0; i < stage.values.size(); ++i) {
       const Parameter& parameter = type.declaration.parameters[i];
@@ -89,11 +96,8 @@ class Planner {
       try {
         if (parameter.type == Type::input_path && !plan_.input_hashes.contains(*path)) {
           require_readable_file(*path);
-          const std::uint64_t hash = hash_file(*path);
-          variant_.add(hash);
           plan_.inputs.insert(*path);
-          plan_.watched[*path] = hash;
-          plan_.input_hashes[*path] = fmt::format("{:016x}", hash);
+          variant_.add(plan_.input_hashes[*path] = plan_.watched[*path] = digest_of(*path));
         }
         if (parameter.type == Type::output_path && plan_.outputs.insert(*path).second)
           require_writable_file(*path);
@@ -104,12 +108,33 @@ class Planner {
     }
   }
 
+  void take_in_guests(const Point& point) {
+    const Protocol protocol = protocol_of(point);
+    for (std::size_t process = 0; process < protocol.processes(); ++process) {
+      const WorkloadType* const host = host_of(point.stages, protocol, process);
+      for (const Stage& stage : point.stages) {
+        if (!stage.type->record || (protocol.apart && !stage.interferes())) continue;
+        const std::pair pair(host->plugin, stage.type->plugin);
+        if (pair.first != pair.second && !plan_.guests.contains(pair))
+          plan_.guests.emplace(pair, build::guest_in(*host->record, *stage.type->record));
+      }
+    }
+  }
+
   /// A command's results are kept apart by its program and its input.
   void take_in_program(const Stage& stage) {
     if (!is_command(*stage.type)) return;
     for (const fs::path& path : inputs_of(*stage.type, stage.values)) {
       if (!plan_.inputs.insert(path).second) continue;
-      variant_.add(plan_.watched[path] = hash_file(path));
+      variant_.add(plan_.watched[path] = digest_of(path));
+      if (build::kind_of(path) != build::FileKind::program) continue;
+      const Invocation invocation = invocation_of(*stage.type, stage.values, "/");
+      try {
+        for (const fs::path& library :
+             build::libraries_of(path, invocation.environment, nearest_existing(invocation.folder)))
+          variant_.add(digest_of(library));
+      } catch (const InputError&) {  // a shell or `prepare` may yet supply them
+      }
     }
   }
 
@@ -121,6 +146,20 @@ class Planner {
 };
 
 }  // namespace
+
+void require_unchanged(const Plan& plan) {
+  for (const auto& [path, planned] : plan.watched) {
+    const bool exists = fs::exists(path);
+    if (exists && digest_of(path) == planned) continue;
+    throw std::runtime_error(
+        fmt::format("{} was {} during the measurement; what came before is stored, and "
+                    "another run measures it as it is now",
+                    path,
+                    !exists                            ? "removed"
+                    : plan.input_hashes.contains(path) ? "replaced"
+                                                       : "rebuilt"));
+  }
+}
 
 std::vector<int> own_cpus(const Cpu& cpu, std::uint64_t count) {
   std::vector<int> cpus = {cpu.id};

@@ -17,6 +17,17 @@ Stage stage_of(const WorkloadType& type, const std::map<std::string, Value>& giv
   return stage;
 }
 
+const WorkloadType* host_of(std::span<const Stage> stages, const Protocol& protocol, std::size_t process) {
+  for (const bool interferes : {false, true}) {
+    for (std::size_t i = 0; i < stages.size(); ++i) {
+      if (stages[i].interferes() == interferes && !stages[i].type->plugin.empty() &&
+          (interferes || protocol.process_of(i) == process))
+        return stages[i].type;
+    }
+  }
+  return nullptr;
+}
+
 void Point::add_interferer(Stage stage) {
   const auto before = std::ranges::count_if(stages, &Stage::interferes);
   stage.name = fmt::format("interfere{}", before + 1);
@@ -36,6 +47,13 @@ std::uint64_t Point::key() const {
                    : std::visit([](const auto& value) { return fmt::format("{}", value); }, stage.values[i]));
     }
   }
+  for (const Arm& arm : protocol ? protocol->arms : std::vector<Arm>()) {
+    hash.add(fmt::format("{} {} {} {} {} {}", arm.name, arm.subject, static_cast<int>(arm.before),
+                         arm.accompanied, arm.spin_ns, static_cast<int>(arm.levelling.depth)));
+  }
+  for (const Contrast& contrast : protocol ? protocol->contrasts : std::vector<Contrast>())
+    hash.add(contrast.numerator).add(contrast.denominator).add(static_cast<std::uint64_t>(contrast.kind));
+  if (protocol && protocol->is_long) hash.add("long");
   return hash.value();
 }
 

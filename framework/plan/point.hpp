@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <rib/declaration.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,10 @@ struct Stage {
 /// A measured stage, whose parameters have their defaults unless they are `given`.
 Stage stage_of(const WorkloadType& type, const std::map<std::string, Value>& given = {});
 
+/// The plug-in whose process is one process of a point: that of its first subject with one, or else
+/// that of the first interferer with one. Null if all are built in.
+const WorkloadType* host_of(std::span<const Stage> stages, const Protocol& protocol, std::size_t process);
+
 /// One combination of a sweep.
 struct Point {
   std::vector<Stage> stages;         ///< the measured one, the interferers in order, and then any baseline
@@ -48,7 +53,8 @@ struct Point {
   [[nodiscard]] const Stage& measured() const { return stages.front(); }
   /// Adds an interleaved interferer after those that it has.
   void add_interferer(Stage stage);
-  /// What a store knows it by: a hash of its workloads' names and their values as written.
+  /// What a store knows it by: a hash of its workloads' names, their values as written, and a study's
+  /// protocol.
   [[nodiscard]] std::uint64_t key() const;
 };
 

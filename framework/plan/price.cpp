@@ -27,6 +27,8 @@ void add_times(const Point& point, const Protocol& protocol, const std::vector<N
     if (stage.interferes()) (stage.runs_alongside() ? alongside_ns : interleaved_ns) += needs[i].call_ns;
   }
   planned.setup_ns += processes * process_ns;
+  if (protocol.is_long)
+    planned.long_ns = static_cast<double>(protocol.arms.size()) * bridge::Length().least_ns;
 
   const auto samples_ns = [&](const Arm& arm) {
     const Needs& subject = needs[arm.subject];

@@ -34,6 +34,11 @@ std::vector<std::vector<std::size_t>> balanced_orders(std::size_t arms) {
   return orders;
 }
 
+Protocol paired_protocol(Arm treated) {
+  treated.name = arm::measured;
+  return {.arms = {std::move(treated), {std::string(arm::baseline)}}, .orders = {{1, 0}}};
+}
+
 Protocol protocol_of(const Point& point) {
   if (point.protocol) return *point.protocol;
   using Before = Arm::Before;

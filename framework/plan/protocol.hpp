@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/structure.hpp"
 #include "plan/levelling.hpp"
 
 namespace rib {
@@ -31,10 +32,15 @@ struct Protocol {
   std::vector<Arm> arms;
   /// Repeat n takes the arms in the order `orders[n % orders.size()]`. Each order holds every arm once.
   std::vector<std::vector<std::size_t>> orders;
+  /// What a study wants to know of each run. An ordinary experiment has its arms over the baseline.
+  std::vector<Contrast> contrasts;
   /// The samples that an arm takes in one turn.
   std::uint64_t block = 1;
   /// Whether each subject has a process of its own, with its own copy of the interferers.
   bool apart = false;
+  /// Whether it is a long run: one repeat, in which each arm's one sample is all the calls of as long as
+  /// Google Benchmark would run its subject. No arm has a treatment.
+  bool is_long = false;
   /// If above 0, the first subject is traced before its samples, for at most this long. Levelling needs that.
   double tracing_ns = 0;
   bool traces_one_call = false;  ///< since its calls are known to be alike
@@ -53,6 +59,9 @@ inline bool needs_rewarming(const Arm& previous, const Arm& arm) {
 
 /// Orders in which each arm takes each place equally often, and follows every other equally often.
 std::vector<std::vector<std::size_t>> balanced_orders(std::size_t arms);
+
+/// A treated arm, and a baseline that goes first. It has no idle control, which would double the time.
+Protocol paired_protocol(Arm treated);
 
 struct Point;
 /// The point's own protocol, or else the one that follows from its stages.

@@ -11,8 +11,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "plan/code_hash.hpp"
-#include "plan/compile.hpp"
+#include "build/compile.hpp"
 
 namespace rib {
 namespace {
@@ -71,7 +70,7 @@ std::string missing_plugin_advice(std::string_view workload) {
 }
 
 Registry::Registry(double patience_ns) : patience_ns_(patience_ns) {
-  static const std::uint64_t build = hash_file("/proc/self/exe");
+  static const std::uint64_t build = Hash().add(digest_of("/proc/self/exe")).value();
   for (WorkloadType& type : load_types({})) {
     type.build = build;
     add(std::move(type));
@@ -94,25 +93,29 @@ void Registry::add(WorkloadType type) {
 void Registry::load_plugin(const fs::path& path, const std::string& title) {
   const std::string& shown = title.empty() ? path.native() : title;
   const std::string absolute =
-      fs::weakly_canonical(fs::absolute(is_source(path) ? compile_plugin(path) : path));
+      fs::weakly_canonical(fs::absolute(build::is_source(path) ? build::build_source(path) : path));
   if (std::ranges::count(types_, absolute, &WorkloadType::plugin) > 0) return;
-  const auto inspector = std::make_shared<Inspector>(absolute, patience_ns_);
-  std::vector<WorkloadType> types;
+  std::shared_ptr<Inspector> inspector;
+  Inspector::Contents contents;
   try {
-    types = inspector->types();
+    inspector = std::make_shared<Inspector>(absolute, patience_ns_);
+    contents = inspector->contents();
   } catch (const std::runtime_error& error) {
     throw InputError(fmt::format("the plug-in {} {}", shown, error.what()));
   }
-  const std::uint64_t file = hash_file(absolute);
   const char* const arguments = std::getenv(bridge::main_arguments_variable);
-  const std::uint64_t build =
-      Hash().add(hash_code(absolute)).add(arguments != nullptr ? arguments : "").value();
+  const auto record = std::make_shared<BuildRecord>(
+      build::record_of(absolute, contents.loaded, arguments != nullptr ? arguments : ""));
+  const build::Built* const built = build::how_built(path);
+  record->name = built != nullptr ? built->recipe.units.begin()->second.source.native() : shown;
   try {
-    for (WorkloadType& type : types) {
+    for (WorkloadType& type : contents.types) {
       type.source = fs::weakly_canonical(fs::absolute(path));
-      type.inspector = inspector;
-      type.build = build;
-      type.file = file;
+      type.ask = [inspector, name = type.name](const NeedsQuery& query) {
+        return inspector->needs(name, query);
+      };
+      type.build = record->id;
+      type.record = record;
       add(std::move(type));
     }
   } catch (const InputError& error) {

@@ -4,10 +4,6 @@
 
 namespace rib {
 
-void Setting::refuse(std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}: {}", where, one_line(key), cause));
-}
-
 std::vector<std::string> Setting::texts() const {
   if (same_as) refuse("cannot be same_as another setting");
   std::vector<std::string> result;
@@ -26,11 +22,6 @@ std::string Setting::text() const {
 std::string setting_key(std::string_view typed) {
   const std::string key = name_key(typed);
   return key.starts_with("env.") ? "env" + std::string(trim(typed.substr(typed.find('.')))) : key;
-}
-
-const Setting* Section::find(std::string_view key) const {
-  const auto found = std::ranges::find(settings, key, &Setting::key);
-  return found == settings.end() ? nullptr : &*found;
 }
 
 void Section::allow_only(const std::vector<std::string>& keys, std::string_view what) const {

@@ -2,6 +2,9 @@
 
 // Settings as they were typed, in their tables.
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -10,6 +13,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace rib {
 
@@ -28,7 +32,9 @@ struct Setting {
   std::vector<std::variant<std::string, Range>> items;
   std::optional<std::string> same_as;
 
-  [[noreturn]] void refuse(std::string_view cause) const;
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("{}: {}: {}", where, one_line(key), cause));
+  }
   /// The items of a setting that cannot be swept over a range.
   [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] std::string text() const;
@@ -52,7 +58,10 @@ struct Section {
   std::string where;
   std::vector<Setting> settings;
 
-  [[nodiscard]] const Setting* find(std::string_view key) const;
+  [[nodiscard]] const Setting* find(std::string_view key) const {
+    const auto found = std::ranges::find(settings, key, &Setting::key);
+    return found == settings.end() ? nullptr : &*found;
+  }
   /// The key's one value as `parse` reads it, or else `usual`.
   template <class Parse>
   [[nodiscard]] auto value(std::string_view key, Parse parse, decltype(parse("")) usual) const {

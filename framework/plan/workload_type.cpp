@@ -6,7 +6,7 @@
 
 #include "base/errors.hpp"
 #include "plan/command.hpp"
-#include "plan/inspector.hpp"
+#include "runtime/bridge/loading.hpp"
 
 namespace rib {
 namespace {
@@ -28,7 +28,7 @@ class PlanningHost : public detail::Host {
 
 Needs WorkloadType::needs(const NeedsQuery& query) const {
   if (is_command(*this)) return command_needs(*this, query);
-  if (inspector) return inspector->needs(name, query);
+  if (ask) return ask(query);
   PlanningHost host(query.scratch);
   return load_offer(*this).needs({declaration, query.values, query.role, query.seed, host});
 }
@@ -48,10 +48,14 @@ std::vector<WorkloadType> load_types(const std::string& plugin) {
 }
 
 const bridge::Offer& load_offer(const WorkloadType& type) {
-  const std::vector<bridge::Offer>& offers = bridge::offers_of(type.plugin);
-  const auto found = std::ranges::find(offers, type.name, &bridge::Offer::name);
-  if (found == offers.end()) throw InputError(fmt::format("no longer holds the workload '{}'", type.name));
-  return *found;
+  const bridge::Modules& modules = bridge::modules();
+  for (const std::string& file : {type.plugin, type.name == "fft" ? modules.fft : modules.counting}) {
+    const std::vector<bridge::Offer>& offers = bridge::offers_of(file);
+    const auto found = std::ranges::find(offers, type.name, &bridge::Offer::name);
+    if (found != offers.end()) return *found;
+    if (!type.plugin.empty()) break;
+  }
+  throw InputError(fmt::format("no longer holds the workload '{}'", type.name));
 }
 
 }  // namespace rib

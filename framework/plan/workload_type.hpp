@@ -1,17 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <rib/workload.hpp>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "bridge/offer.hpp"
+#include "base/structure.hpp"
+#include "runtime/bridge/offer.hpp"
 
 namespace rib {
-
-class Inspector;
 
 /// What a workload's `needs` is asked about.
 struct NeedsQuery {
@@ -30,10 +30,10 @@ struct WorkloadType {
   std::string source;       ///< the file that the user named for it, which may have been compiled
   bool iterates = false;    ///< as in bridge::Offer
   bool is_bridged = false;  ///< likewise
-  std::uint64_t build = 0;  ///< a hash of its code
-  std::uint64_t file = 0;   ///< and of the whole file that holds it
-  /// The process that has the plug-in loaded. Without one, `needs` calls the code in this process.
-  std::shared_ptr<Inspector> inspector;
+  std::uint64_t build = 0;  ///< tells builds apart: the id of its record, or a hash of `rib`
+  std::shared_ptr<const BuildRecord> record;  ///< null for a built-in, and in a worker
+  /// Asks the process that has the plug-in loaded. Without it, `needs` calls the code in this process.
+  std::function<Needs(const NeedsQuery&)> ask;
   std::string folder;  ///< of a command: what its paths are relative to
 
   [[nodiscard]] std::vector<std::string> phases() const {

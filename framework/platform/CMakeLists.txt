@@ -4,3 +4,4 @@ rib_library(platform
   TIMED arch/${RIB_ARCH}.cpp chain.cpp timer.cpp
   USES sdk base
   LIBRARIES PkgConfig::hwloc)
+set_source_files_properties(topology.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # keeps hwloc out of the runtime

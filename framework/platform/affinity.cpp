@@ -26,10 +26,10 @@ std::vector<int> allowed_cpus() {
   return cpus;
 }
 
-void pin_to(std::span<const int> cpus) {
+void pin_to(std::span<const int> cpus, pid_t thread) {
   CpuSets sets{};
   for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), sizeof sets, sets.data());
-  if (sched_setaffinity(0, sizeof sets, sets.data()) != 0) {
+  if (sched_setaffinity(thread, sizeof sets, sets.data()) != 0 && errno != ESRCH) {
     throw_errno(fmt::format("cannot move to CPU {}", fmt::join(cpus, ",")));
   }
 }

@@ -39,8 +39,10 @@ pid_t start_keeper(const FileDescriptor& socket, const FileDescriptor& brief) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   const std::vector<std::string> command = {"program-keeper", std::string(keeper_command)};
   pid_t keeper = 0;
+  // A worker may be a user's executable, but its parent is always rib.
+  const std::string program = "/proc/" + std::to_string(getppid()) + "/exe";
   const int error =
-      posix_spawn(&keeper, "/proc/self/exe", &actions, &attributes, argument_vector(command).data(), environ);
+      posix_spawn(&keeper, program.c_str(), &actions, &attributes, argument_vector(command).data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a program's keeper");
@@ -50,7 +52,7 @@ pid_t start_keeper(const FileDescriptor& socket, const FileDescriptor& brief) {
 }  // namespace
 
 Copy::Copy(const Stage& stage, detail::Host& host, const std::string& name, Patience patience)
-    : title_(stage.interferes() ? stage.name : stage.title) {
+    : stage_(stage.name) {
   const std::filesystem::path folder = host.scratch();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -79,9 +81,9 @@ Copy::~Copy() {
   TEMP_FAILURE_RETRY(waitpid(keeper_, nullptr, 0));
 }
 
-void Copy::prepare() {
+void Copy::prepare(bool is_trial) {
   is_prepared_ = true;
-  give({Order::Kind::prepare});
+  give({is_trial ? Order::Kind::prepare_trial : Order::Kind::prepare});
 }
 
 std::vector<std::string> Copy::finish() {
@@ -92,13 +94,11 @@ std::vector<std::string> Copy::finish() {
 std::string_view Copy::give(Order order) {
   send(socket_.get(), &order, sizeof order, MSG_NOSIGNAL);
   const ssize_t bytes = TEMP_FAILURE_RETRY(recv(socket_.get(), buffer_.data(), buffer_.size(), 0));
-  const std::string prefix = title_.empty() || bytes < 0 ? "" : title_ + ": ";
   Reply reply;
-  if (bytes < static_cast<ssize_t>(sizeof reply))
-    throw std::runtime_error(prefix + "the program's keeper was killed");
+  if (bytes < static_cast<ssize_t>(sizeof reply)) throw failure("the program's keeper was killed");
   std::memcpy(&reply, buffer_.data(), sizeof reply);
   const std::string_view text(buffer_.data() + sizeof reply, static_cast<std::size_t>(bytes) - sizeof reply);
-  if (reply.has_failed) throw std::runtime_error(prefix + std::string(text));
+  if (reply.has_failed) throw failure(text);
   progress_ = reply.progress;
   return text;
 }

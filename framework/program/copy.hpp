@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,15 @@
 
 namespace rib::program {
 
+/// The program of the stage with this name has failed.
+struct Failed : std::runtime_error {
+  Failed(std::string name, const std::string& reason) : std::runtime_error(reason), stage(std::move(name)) {}
+
+  std::string stage;
+};
+
 /// One copy of a command's program, which can be run again and again. It has the CPUs of the thread that
-/// makes it. When the program fails, its functions throw the reason.
+/// makes it. When the program fails, its functions throw Failed.
 class Copy {
  public:
   /// In the stage's scratch folder, `name` tells the copies apart.
@@ -22,7 +30,8 @@ class Copy {
   Copy& operator=(const Copy&) = delete;
   ~Copy();
 
-  void prepare();
+  /// A trial is watched more closely for the files that it writes and the time that it waits.
+  void prepare(bool is_trial = false);
   /// Lets it run for this long, or to its end.
   void take_turn(double quantum_ns) { give({Order::Kind::turn, quantum_ns}); }
   /// Cleans up. Returns the files of its own, outside its scratch folder, that changed while it ran.
@@ -30,6 +39,8 @@ class Copy {
 
   [[nodiscard]] const Invocation& invocation() const { return invocation_; }
   [[nodiscard]] const Progress& progress() const { return progress_; }
+  /// For the failure of its run.
+  [[nodiscard]] Failed failure(std::string_view reason) const { return {stage_, std::string(reason)}; }
   /// The process from which all of the program's descend.
   [[nodiscard]] pid_t keeper() const { return keeper_; }
 
@@ -37,7 +48,7 @@ class Copy {
   std::string_view give(Order order);
 
   Invocation invocation_;
-  std::string title_;
+  std::string stage_;
   FileDescriptor socket_;
   pid_t keeper_ = 0;
   Progress progress_;

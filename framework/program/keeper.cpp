@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -20,16 +21,20 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plan/wire.hpp"
+#include "platform/affinity.hpp"
 #include "platform/timer.hpp"
 #include "program/backstop.hpp"
+#include "program/drain.hpp"
 #include "program/messages.hpp"
 #include "program/process_tree.hpp"
+#include "program/remove_tree.hpp"
 #include "program/slice.hpp"
 #include "program/written_files.hpp"
 
 namespace rib {
 // NOLINTBEGIN: the library's macros
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, line, prepare, cleanup, environment, input, folder, scratch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, line, prepare, cleanup, environment, input, folder, scratch,
+                                   accepted_status)
 namespace program {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, invocation, scratch, lock, other_cpu, hang_ns, timeout_ns,
                                    deadline_ns)
@@ -60,6 +65,21 @@ void hear_of_stops(bool wanted) {
   action.sa_handler = SIG_DFL;
   action.sa_flags = wanted ? 0 : SA_NOCLDSTOP;
   sigaction(SIGCHLD, &action, nullptr);
+}
+
+/// A program that used RIB's terminal from outside its foreground would be stopped for good. A new session
+/// would shed the terminal too, but the kernel may schedule each session as a group.
+void leave_terminal() {
+  const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (terminal < 0) return;
+  ioctl(terminal, TIOCNOTTY);
+  close(terminal);
+}
+
+double keepers_cpu_ns() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return 1e9 * static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec);
 }
 
 struct Launch {
@@ -96,7 +116,6 @@ class Keeper {
   explicit Keeper(Brief brief)
       : brief_(std::move(brief)),
         lock_(FileDescriptor::open(brief_.lock, O_RDONLY | O_DIRECTORY)),
-        nothing_(FileDescriptor::open("/dev/null", O_RDWR)),
         timer_slack_ns_(static_cast<unsigned long>(prctl(PR_GET_TIMERSLACK))) {
     flock(lock_.get(), LOCK_SH);
     sigset_t children;
@@ -104,7 +123,9 @@ class Keeper {
     sigaddset(&children, SIGCHLD);
     children_ = {signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC), "cannot watch the program"};
     hear_of_stops(false);
+    leave_terminal();
     ask_for_prompt_turns();
+    output_ = drained_pipe(brief_.other_cpu);
     if (brief_.other_cpu >= 0) backstop_.emplace(brief_.other_cpu);
     std::filesystem::current_path(std::filesystem::path(brief_.scratch).parent_path());
     setenv("PWD", brief_.invocation.folder.c_str(), 1);
@@ -114,7 +135,8 @@ class Keeper {
   /// Returns the text of the reply.
   std::string obey(const Order& order) {
     if (order.kind == Order::Kind::finish) return finish();
-    order.kind == Order::Kind::prepare ? prepare() : take_turn(order.quantum_ns);
+    order.kind == Order::Kind::turn ? take_turn(order.quantum_ns)
+                                    : prepare(order.kind == Order::Kind::prepare_trial);
     return {};
   }
 
@@ -129,25 +151,30 @@ class Keeper {
   }
 
  private:
-  void prepare() {
+  void prepare(bool is_trial) {
+    is_trial_ = is_trial;
+    first_runnable_ns_ = 0;
     is_prepared_ = true;
     deadline_ns_ = brief_.deadline_ns;
     progress_ = {};
     first_ = 0;
     looked_ns_ = 0;
     written_.reset();
-    std::filesystem::remove_all(brief_.scratch);
+    std::error_code error;
+    remove_tree(brief_.scratch, error);
+    if (error) throw std::system_error(error, "cannot empty the folder " + one_line(brief_.scratch));
     std::filesystem::create_directory(brief_.scratch);
     run_step("prepare", brief_.invocation.prepare);
     stop();
     prepared_ = tree_.members();
     accounted_before_ns_ = tree_.accounted_cpu_ns();
     seen_before_ns_ = tree_.seen_cpu_ns();
-    written_.emplace(brief_.invocation, brief_.scratch);
+    written_.emplace(brief_.invocation, brief_.scratch, is_trial);
   }
 
   void take_turn(double quantum_ns) {
     const std::string name = "'" + brief_.invocation.line.front() + "'";
+    const double own_before_ns = is_trial_ ? keepers_cpu_ns() : 0;
     const double begun_ns = clock_ns();
     tree_.resume();
     if (progress_.turns++ == 0)
@@ -168,14 +195,31 @@ class Keeper {
       if (progress_.wall_ns >= next_look_ns()) look(std::isfinite(quantum_ns));
       require_in_time(name, progress_.wall_ns);
     } while (!std::isfinite(quantum_ns));
+    // On a single CPU the keeper's looks hold the program up.
+    const double held_up_ns = is_trial_ && has_one_cpu_ ? keepers_cpu_ns() - own_before_ns : 0;
     stop();
     if (!status) return;
-    first_ = 0;
-    if (*status != 0) fail(name, describe_end(*status));
+    const pid_t group = std::exchange(first_, 0);
+    require_accepted(name, *status);
     progress_.has_ended = true;
     progress_.cpu_ns =
         std::max(tree_.accounted_cpu_ns() - accounted_before_ns_, tree_.seen_cpu_ns() - seen_before_ns_);
-    progress_.left_processes = prepared_.empty() && !tree_.members().empty();
+    progress_.busy_ns = std::max(progress_.cpu_ns + held_up_ns, first_runnable_ns_);
+    // A server that `prepare` has left may start processes of its own.
+    progress_.left_processes = std::ranges::any_of(
+        tree_.members(), [&](pid_t member) { return prepared_.empty() || getpgid(member) == group; });
+  }
+
+  void require_accepted(const std::string& name, int status) const {
+    if (!WIFEXITED(status)) fail(name, describe_end(status));
+    const int code = WEXITSTATUS(status);
+    if (code == 0 || code == brief_.invocation.accepted_status) return;
+    // After a stop the status may be RIB's doing, and to accept it would hide that.
+    if (progress_.turns > 1) fail(name, describe_end(status));
+    fail(name, describe_end(status),
+         fmt::format("; if that status is no error, set accept_status = {0} (on the command line, "
+                     "--accept-status {0})",
+                     code));
   }
 
   std::string finish() {
@@ -218,7 +262,7 @@ class Keeper {
     const std::vector<char*> arguments = argument_vector(command);
     Launch launch{arguments.data(),
                   brief_.invocation.folder.c_str(),
-                  {in.get(), nothing_.get(), errors_.get()},
+                  {in.get(), output_.get(), errors_.get()},
                   takes_turns,
                   timer_slack_ns_};
     // A fork would leave the program to tear down a copy of the keeper's memory, in its own CPU time.
@@ -252,6 +296,7 @@ class Keeper {
   /// Empty if the time came first.
   std::optional<int> wait_for(pid_t child, double until_ns) {
     do {
+      if (is_trial_ && child == first_ && has_ended(child)) first_runnable_ns_ = runnable_ns(child);
       if (const std::optional<int> status = tree_.collect(child)) return status;
     } while (sleep_until_signal(std::min(until_ns, deadline_ns_)));
     return std::nullopt;
@@ -309,17 +354,18 @@ class Keeper {
     }
   }
 
-  [[noreturn]] void fail(const std::string& name, const std::string& what) const {
+  [[noreturn]] void fail(const std::string& name, const std::string& what,
+                         std::string_view remedy = "") const {
     std::array<char, shown_error_bytes> buffer{};
     const off_t start = start_of_last_errors();
     std::string_view errors = errors_.read_at(static_cast<std::uint64_t>(start), buffer);
     while (!errors.empty() && (errors.front() & 0xc0) == 0x80) errors.remove_prefix(1);  // whole characters
     const std::string shown(trim(one_line(errors)));
-    throw std::runtime_error(fmt::format("{} {}{}{}", one_line(name), what,
+    throw std::runtime_error(fmt::format("{} {}{}{}{}", one_line(name), what,
                                          shown.empty() ? ""
                                          : start > 0   ? "; its standard error ends: ..."
                                                        : "; its standard error: ",
-                                         shown));
+                                         shown, remedy));
   }
 
   static constexpr off_t shown_error_bytes = 300;
@@ -329,7 +375,7 @@ class Keeper {
   FileDescriptor lock_;
   ProcessTree tree_;  // after the lock, so that the processes end before it is released
   std::optional<Backstop> backstop_;
-  FileDescriptor nothing_;
+  FileDescriptor output_;
   FileDescriptor children_;
   FileDescriptor errors_;
   unsigned long timer_slack_ns_;
@@ -338,6 +384,9 @@ class Keeper {
   std::vector<pid_t> prepared_;  ///< the processes that `prepare` left
   pid_t first_ = 0;              ///< the line's first process, while it runs
   bool is_prepared_ = false;     ///< and its cleaning up has not begun
+  bool is_trial_ = false;
+  bool has_one_cpu_ = allowed_cpus().size() == 1;
+  double first_runnable_ns_ = 0;
   int watched_socket_ = worker_socket;
   double deadline_ns_ = 0;
   Progress progress_;

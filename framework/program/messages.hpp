@@ -24,9 +24,10 @@ struct Brief {
 
 struct Order {
   enum class Kind : std::int64_t {
-    prepare,  ///< empty the scratch folder, and run `prepare`
-    turn,     ///< start or continue the line
-    finish,   ///< run `cleanup`, and end every process
+    prepare,        ///< empty the scratch folder, and run `prepare`
+    prepare_trial,  ///< the same, for a run that is watched more closely
+    turn,           ///< start or continue the line
+    finish,         ///< run `cleanup`, and end every process
   };
   Kind kind = Kind::prepare;
   double quantum_ns = unlimited_ns;
@@ -39,6 +40,8 @@ struct Progress {
   std::uint64_t turns = 0;
   double cpu_ns = 0;   ///< known once it has ended
   double wall_ns = 0;  ///< of its turns
+  /// `cpu_ns`, and in a trial also the time for which it is known to have been kept from a CPU.
+  double busy_ns = 0;
   /// From looks at its threads, each weighed by the time since the one before. NaN without any.
   double runnable_threads = std::numeric_limits<double>::quiet_NaN();
   double peak_bytes = std::numeric_limits<double>::quiet_NaN();

@@ -81,6 +81,11 @@ std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folde
   return entries;
 }
 
+double runnable_ns(pid_t process) {
+  const std::vector<std::string> fields = split(proc_text(fmt::format("/proc/{}/schedstat", process)), ' ');
+  return fields.size() < 2 ? 0 : std::stod(fields[0]) + std::stod(fields[1]);
+}
+
 // A kernel that has this file also lists each thread's children.
 ProcessTree::ProcessTree() : last_pid_file_(FileDescriptor::open("/proc/sys/kernel/ns_last_pid", O_RDONLY)) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -56,6 +56,9 @@ class ProcessTree {
   double seen_ns_ = 0;
 };
 
+/// For how long the first thread of a process has run or been ready to. It is 0 if the kernel does not say.
+double runnable_ns(pid_t process);
+
 /// The entries of a folder in /proc, which may vanish at any time.
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <span>
@@ -16,17 +17,24 @@ namespace rib::program {
 /// runs. It knows those that the line names, and those that a process has open for writing when it looks.
 class WrittenFiles {
  public:
-  WrittenFiles(const Invocation& invocation, std::filesystem::path scratch);
+  /// A file may be open too briefly to be seen. So a trial also watches the working folder with its entries,
+  /// and whatever lies below a folder that the line names.
+  WrittenFiles(const Invocation& invocation, std::filesystem::path scratch, bool is_trial);
 
   void look_at(std::span<const pid_t> processes);
   [[nodiscard]] std::vector<std::string> changed() const;
 
  private:
-  void watch(const std::filesystem::path& path);
+  /// Returns whether it is new, and one to watch.
+  bool watch(const std::filesystem::path& path);
+  /// When it last changed; 0 for what is neither a regular file nor a folder in a trial.
+  [[nodiscard]] std::int64_t changed_ns(const std::filesystem::path& path) const;
 
   std::filesystem::path scratch_;
-  std::filesystem::file_time_type began_;
-  std::map<std::filesystem::path, std::filesystem::file_time_type> first_seen_;
+  bool is_trial_;
+  std::int64_t began_ns_;
+  std::size_t room_ = 0;  ///< for further files
+  std::map<std::filesystem::path, std::int64_t> first_seen_ns_;
 };
 
 }  // namespace rib::program

@@ -10,6 +10,7 @@ rib_library(report
     html.cpp
     page.cpp
     parameter_words.cpp
+    print.cpp
     probe_report.cpp
     profile_charts.cpp
     profile_readable.cpp
@@ -19,6 +20,6 @@ rib_library(report
     summary_table.cpp
     table.cpp
     time_finding.cpp
-  USES base store analysis probe
+  USES base store stats probe
   LIBRARIES nlohmann_json::nlohmann_json)
 rib_embed(rib_report report_templates ${PROJECT_SOURCE_DIR}/plots/chart.gp ${CMAKE_CURRENT_SOURCE_DIR}/page.css)

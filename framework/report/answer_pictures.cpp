@@ -1,6 +1,6 @@
 #include "report/answer_pictures.hpp"
 
-#include "analysis/json.hpp"
+#include "stats/json.hpp"
 #include "store/enum_names.hpp"
 
 namespace rib {

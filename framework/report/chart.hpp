@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics.hpp"
+#include "stats/statistics.hpp"
 #include "store/records.hpp"
 
 namespace rib {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "analysis/flags.hpp"
 #include "base/text.hpp"
 #include "report/point_columns.hpp"
 #include "report/profile_cells.hpp"
 #include "report/summary_table.hpp"
+#include "stats/flags.hpp"
 
 namespace rib {
 namespace {
@@ -15,40 +15,42 @@ namespace {
 std::string flags_in(const ComparedRow& row, bool for_people) {
   std::vector<std::string> flags;
   for (const PointSummary* side : {row.old_row, row.new_row}) {
-    if (side == nullptr) continue;
-    for (const std::string& name : for_people ? doubts_of(*side) : side->flags) {
-      if (std::ranges::count(flags, name) == 0) flags.push_back(name);
-    }
+    if (side != nullptr) add_new_flags(flags, for_people ? doubts_of(*side) : side->flags);
   }
   return join(flags, " ");
 }
 
-void describe_difference(Sheet& sheet, const ComparedRow& row, double tolerance) {
+void describe_difference(Sheet& sheet, const ComparedRow& row, bool has_gate) {
   using Unit = Column::Unit;
-  const Estimate& ratio = row.difference.ratio;
+  const Judgement& judgement = row.judgement;
+  const Estimate& ratio = judgement.median;
   const bool is_vast = sheet.is_for_people() && ratio.low < 0.001 && ratio.high > 1000;
   sheet.add({"ratio", "ratio", Unit::ratio}, is_vast ? Estimate{ratio.value} : ratio, "interval");
   // People are shown the means where those decided the verdict, or grew clearly more than the medians.
-  const bool hides_mean = sheet.is_for_people() && row.verdict(tolerance) == verdict_of(ratio, tolerance) &&
-                          !(row.mean_ratio.low > std::max(ratio.high, 1 + tolerance));
-  sheet.add({"mean_ratio", "of means", Unit::ratio}, hides_mean ? Estimate() : row.mean_ratio, "interval");
-  sheet.add({"verdict", "verdict"}, std::string(row.verdict(tolerance)));
+  const bool hides_mean =
+      sheet.is_for_people() && judgement.moved != moved::mean && !(judgement.mean.low > ratio.high);
+  sheet.add({"mean_ratio", "of means", Unit::ratio}, hides_mean ? Estimate() : judgement.mean, "interval");
+  sheet.add({"verdict", "verdict"}, std::string(judgement.verdict));
+  sheet.add({"gate", "gate"},
+            text_cell(std::string(has_gate && row.counts() ? name_of(judgement.gate) : "")));
   const auto time_of = [&](const PointSummary* side) {
-    return side == nullptr ? Cell() : number_cell((row.profile != nullptr ? side->mean_ns : side->ns).value);
+    if (side == nullptr) return Cell();
+    if (row.is_per_operation()) return number_cell(side->ns_per_op.value);
+    return number_cell((row.profile != nullptr ? side->mean_ns : side->ns).value);
   };
   sheet.add({"old_ns", "old", Unit::ns}, time_of(row.old_row));
   sheet.add({"new_ns", "new", Unit::ns}, time_of(row.new_row));
   sheet.add({"speed_ratio", row.profile == nullptr ? "core speed" : "", Unit::ratio},
-            number_cell(row.difference.speed_ratio));
+            number_cell(row.speed_ratio));
   sheet.add({"slowdown_ratio", "of slowdowns", Unit::ratio}, row.slowdown_ratio, "interval");
   sheet.add({"reason", "notes"}, text_cell(row.obstacle()));
 }
 
-void describe_compared(Sheet& sheet, const ComparedRow& row, double tolerance) {
+void describe_compared(Sheet& sheet, const ComparedRow& row, bool has_gate) {
   if (row.profile == nullptr) {
     const PointSummary& shown = *(row.new_row != nullptr ? row.new_row : row.old_row);
     begin_point(sheet, row.experiment->experiment, shown.phase, shown.parameters);
-    describe_difference(sheet, row, tolerance);
+    describe_difference(sheet, row, has_gate);
     sheet.add({"flags", "flags"}, flags_in(row, sheet.is_for_people()));
     return;
   }
@@ -60,7 +62,7 @@ void describe_compared(Sheet& sheet, const ComparedRow& row, double tolerance) {
   sheet.add(Field{"variant"}, run.variant);
   sheet.add({"kind", "kind"}, shown.kind);
   sheet.add({"group", "group"}, text_cell(shown.group));
-  describe_difference(sheet, row, tolerance);
+  describe_difference(sheet, row, has_gate);
   for (const auto& [figure, word] : {std::pair<std::string, std::string>("count", "count"),
                                      {"wait_ns", "wait"},
                                      {"hold_ns", "hold"},
@@ -75,7 +77,7 @@ void describe_compared(Sheet& sheet, const ComparedRow& row, double tolerance) {
 
 }  // namespace
 
-std::vector<Table> compare_tables(const Comparison& comparison, double tolerance, bool for_people) {
+std::vector<Table> compare_tables(const Comparison& comparison, bool has_gate, bool for_people) {
   const auto group_of = [&](const ComparedRow& row) {
     return for_people ? std::pair(row.experiment, row.profile)
                       : decltype(std::pair(row.experiment, row.profile))();
@@ -91,7 +93,7 @@ std::vector<Table> compare_tables(const Comparison& comparison, double tolerance
     }
     Sheet sheet(for_people);
     if (!experiments.empty()) declare_points(sheet, experiments);
-    std::for_each(begin, end, [&](const ComparedRow& row) { describe_compared(sheet, row, tolerance); });
+    std::for_each(begin, end, [&](const ComparedRow& row) { describe_compared(sheet, row, has_gate); });
     tables.push_back(
         experiments.empty()
             ? std::move(sheet).finish({"Profile of " + title_of(begin->profile->latest())})

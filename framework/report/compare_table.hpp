@@ -2,13 +2,12 @@
 
 #include <vector>
 
-#include "analysis/compare.hpp"
 #include "report/table.hpp"
+#include "stats/compare.hpp"
 
 namespace rib {
 
-/// One table for programs, or one for each experiment and profile for people. A ratio within `tolerance` of 1
-/// is the same.
-std::vector<Table> compare_tables(const Comparison& comparison, double tolerance, bool for_people);
+/// One table for programs, or one for each experiment and profile for people.
+std::vector<Table> compare_tables(const Comparison& comparison, bool has_gate, bool for_people);
 
 }  // namespace rib

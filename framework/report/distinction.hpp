@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/summary.hpp"
 #include "report/table.hpp"
+#include "stats/summary.hpp"
 
 namespace rib {
 

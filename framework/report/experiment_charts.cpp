@@ -7,10 +7,10 @@
 #include <optional>
 #include <utility>
 
-#include "analysis/counts.hpp"
 #include "base/text.hpp"
 #include "report/distinction.hpp"
 #include "report/parameter_words.hpp"
+#include "stats/counts.hpp"
 
 namespace rib {
 namespace {

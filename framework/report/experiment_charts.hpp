@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "analysis/summary.hpp"
 #include "report/chart.hpp"
+#include "stats/summary.hpp"
 
 namespace rib {
 

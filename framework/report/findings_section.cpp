@@ -6,14 +6,14 @@
 #include <array>
 #include <map>
 
-#include "analysis/findings.hpp"
-#include "analysis/flags.hpp"
 #include "base/text.hpp"
 #include "report/distinction.hpp"
 #include "report/html.hpp"
 #include "report/parameter_words.hpp"
 #include "report/summary_table.hpp"
 #include "report/time_finding.hpp"
+#include "stats/findings.hpp"
+#include "stats/flags.hpp"
 
 namespace rib {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/summary.hpp"
+#include "stats/summary.hpp"
 
 namespace rib {
 

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/units.hpp"
-#include "probe/document.hpp"
+#include "machine/probe/document.hpp"
 
 namespace rib {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "probe/result.hpp"
+#include "machine/probe/result.hpp"
 #include "report/chart.hpp"
 #include "report/table.hpp"
 #include "store/records.hpp"

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/profile_summary.hpp"
 #include "base/text.hpp"
 #include "report/sheet.hpp"
+#include "stats/profile_summary.hpp"
 
 namespace rib {
 

@@ -6,12 +6,12 @@
 #include <map>
 #include <set>
 
-#include "analysis/flags.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/profile_cells.hpp"
 #include "report/profile_report.hpp"
 #include "report/summary_table.hpp"
+#include "stats/flags.hpp"
 
 namespace rib {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile_summary.hpp"
 #include "report/chart.hpp"
 #include "report/sheet.hpp"
+#include "stats/profile_summary.hpp"
 #include "store/profile_store.hpp"
 
 namespace rib {

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "analysis/statistics.hpp"
 #include "report/table.hpp"
+#include "stats/statistics.hpp"
 
 namespace rib {
 

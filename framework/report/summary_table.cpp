@@ -5,10 +5,10 @@
 #include <map>
 #include <utility>
 
-#include "analysis/flags.hpp"
 #include "base/text.hpp"
 #include "report/point_columns.hpp"
 #include "report/profile_report.hpp"
+#include "stats/flags.hpp"
 
 namespace rib {
 namespace {
@@ -57,7 +57,7 @@ Shown shown_of(const ExperimentRecord& experiment, const std::string& figure, bo
   if (std::ranges::count(experiment.figures, "lost_ns_per_turn") == 0) return Shown::interval;
   if (figure == "idle_ns_per_turn") return Shown::value;
   const bool is_minor = figure == "interferences" || figure == "turns" || figure == "runnable_threads" ||
-                        figure == "peak_bytes";
+                        figure == "peak_bytes" || figure == "busy_cpus";
   return is_minor ? Shown::nothing : Shown::interval;
 }
 

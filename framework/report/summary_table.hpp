@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile_summary.hpp"
-#include "analysis/summary.hpp"
 #include "report/sheet.hpp"
+#include "stats/profile_summary.hpp"
+#include "stats/summary.hpp"
 
 namespace rib {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analysis/summary.hpp"
+#include "stats/summary.hpp"
 
 namespace rib {
 

@@ -65,9 +65,13 @@ Batch::Batch(BatchOptions options)
     : options_(std::move(options)), store_(open_store()), lock_(options_.store) {
   if (!lock_.try_to_take())
     say(fmt::format("Waiting for another rib that measures into {}", options_.store.native()));
+  // A batch's budget says when it must be over, as for the end of a night. A study's says how long to
+  // measure.
+  if (!options_.overtime_ns) deadline_ns_ = now_ns() + options_.budget_ns;
   for (; !lock_.try_to_take(); signals_.wait(200e6)) {
     if (must_stop()) throw std::runtime_error("stopped while another command was measuring into this store");
   }
+  deadline_ns_ = std::min(deadline_ns_, now_ns() + options_.budget_ns);
   Scratch::clear_abandoned(options_.scratch);
   if (!options_.resume) earlier_measurement_ = store_.last_measurement();
   ticks_per_ns_ = measure_ticks_per_ns();
@@ -78,16 +82,16 @@ Store Batch::open_store() {
   return Store::open_or_create(options_.store, [this] { return must_stop(); });
 }
 
-bool Batch::must_stop() { return signals_.received() != 0 || now_ns() >= options_.deadline_ns; }
+bool Batch::must_stop() { return signals_.received() != 0 || now_ns() >= deadline_ns_; }
 
 std::vector<Store::Ids> Batch::measure(const Agenda& agenda, Runs wanted) {
   enter(agenda);
   Schedule schedule;
-  left_ns_ = 0;
+  planned_ns_ = 0;
   Runs missing = missing_runs(std::move(wanted));
   for (std::size_t e = 0; e < agenda.plans.size(); ++e) {
     for (std::size_t i = 0; i < missing[e].size(); ++i)
-      left_ns_ += agenda.plans[e].run_ns(i) * static_cast<double>(missing[e][i].end - missing[e][i].begin);
+      planned_ns_ += agenda.plans[e].run_ns(i) * static_cast<double>(missing[e][i].end - missing[e][i].begin);
     schedule.add(std::move(missing[e]), agenda.plans[e].experiment.seed);
   }
   try {
@@ -98,8 +102,18 @@ std::vector<Store::Ids> Batch::measure(const Agenda& agenda, Runs wanted) {
   }
   save(agenda);
   progress_.clear();
-  if (signals_.received() != 0) throw Stopped{signals_.received()};
   return ids_;
+}
+
+void Batch::throw_if_stopped() {
+  if (signals_.received() != 0) throw Stopped{signals_.received()};
+}
+
+double Batch::left_ns() const { return deadline_ns_ - now_ns(); }
+
+const RunNotes& Batch::notes(std::int64_t point) const {
+  static const RunNotes none;
+  return notes_.contains(point) ? notes_.at(point) : none;
 }
 
 void Batch::enter(const Agenda& agenda) {
@@ -124,14 +138,14 @@ void Batch::enter(const Agenda& agenda) {
   unsaved_state_ = state_;
 }
 
-Runs Batch::missing_runs(Runs wanted) const {
+Runs Batch::missing_runs(Runs wanted) {
   for (std::size_t e = 0; e < wanted.size(); ++e) {
     const std::vector<std::uint64_t> all = store_.finished_runs(ids_[e].points);
     const std::vector<std::uint64_t> own = store_.finished_runs(ids_[e].points, earlier_measurement_);
     // Runs are numbered on from earlier commands', so that each has a seed of its own.
     for (std::size_t i = 0; i < all.size(); ++i) {
       RunRange& range = wanted[e][i];
-      range.end += all[i] - own[i];
+      range.end += earlier_runs_[ids_[e].points[i]] = all[i] - own[i];
       range.begin =
           given_up_.contains(ids_[e].points[i]) ? range.end : std::min(range.begin + all[i], range.end);
     }
@@ -161,7 +175,7 @@ void Batch::take_turn(const Agenda& agenda, Schedule::Turn turn, Schedule& sched
   const std::size_t e = turn.experiment;
   const Plan& plan = agenda.plans[e];
   // Short enough for every experiment to get several turns within the budget.
-  const double share_ns = (options_.deadline_ns - now_ns()) / (4 * static_cast<double>(agenda.plans.size()));
+  const double share_ns = (deadline_ns_ - now_ns()) / (4 * static_cast<double>(agenda.plans.size()));
   const double end_ns = now_ns() + std::min(longest_turn_ns, share_ns);
   for (std::size_t points = turn.points->size(); points > 0; --points) {
     const std::size_t position = turn.points->front();
@@ -172,9 +186,9 @@ void Batch::take_turn(const Agenda& agenda, Schedule::Turn turn, Schedule& sched
     const bool well = record.status == status::ok;
     const RunRange& left = schedule.left(e)[position];
     done_ns_ += plan.run_ns(position);
-    left_ns_ -= plan.run_ns(position) * static_cast<double>(well ? 1 : left.end - left.begin);
+    planned_ns_ -= plan.run_ns(position) * static_cast<double>(well ? 1 : left.end - left.begin);
     if (!well) given_up_.insert(ids_[e].points[position]);
-    if (!run->remarks.empty()) remarks_[ids_[e].points[position]] = std::exchange(run->remarks, {});
+    notes_[ids_[e].points[position]] = std::exchange(run->notes, {});
     schedule.advance(e, well);
     if (record.status == status::failed) {
       ++failures_;
@@ -185,7 +199,6 @@ void Batch::take_turn(const Agenda& agenda, Schedule::Turn turn, Schedule& sched
       say("rib: warning: " + warning);
     for (const auto& [key, value] : run->remembered) state_[key] = unsaved_state_[key] = value;
     add_to_cached_state(agenda.records[e].machine.name, run->remembered);
-    if (!run->footprint.empty()) footprint_ = std::exchange(run->footprint, {});
     unsaved_.push_back({e, position, std::move(*run)});
     if (now_ns() > end_ns || must_stop()) return;
   }
@@ -201,7 +214,7 @@ std::optional<FinishedRun> Batch::take_run(const Agenda& agenda, std::size_t exp
       planned.writes_files)
     save(agenda);
 
-  Job job = job_of(plan, position, run, options_.cpu);
+  Job job = job_of(plan, position, run, run - earlier_runs_[ids_[experiment].points[position]], options_.cpu);
   job.ticks_per_ns = ticks_per_ns_;
   job.step_ticks = step_ticks_;
   job.state = state_;
@@ -210,9 +223,9 @@ std::optional<FinishedRun> Batch::take_run(const Agenda& agenda, std::size_t exp
   if (planned.disk_bytes > 0) job.scratch = scratch.emplace(options_.scratch).path();
 
   const std::string label = fmt::format("{}, run {}", plan.experiment.name, run + 1);
-  progress_.show(done_ns_, left_ns_, options_.deadline_ns, label);
+  progress_.show(done_ns_, planned_ns_, deadline_ns_, label);
   WorkerLimits limits{.timeout_ns = options_.timeout_ns};
-  if (!options_.overtime_ns) limits.deadline_ns = options_.deadline_ns;
+  if (!options_.overtime_ns) limits.deadline_ns = deadline_ns_;
   if (options_.timeout_ns == never_ns)
     limits.stall_ns = stall_limit_ns(planned, job, options_.overtime_ns.value_or(never_ns));
   if (job.measures_programs()) leave_limits_to_keepers(job, limits, options_.overtime_ns.value_or(never_ns));
@@ -220,14 +233,14 @@ std::optional<FinishedRun> Batch::take_run(const Agenda& agenda, std::size_t exp
   const bool draws = progress_.visible() && !options_.cpu.elsewhere.empty();
   if (draws || !unsaved_.empty()) limits.tick_ns = draws ? 500e6 : longest_unsaved_ns;
   limits.on_tick = [&, overdue_ns = now_ns() + longest_unsaved_ns] {
-    if (draws) progress_.show(done_ns_, left_ns_, options_.deadline_ns, label);
+    if (draws) progress_.show(done_ns_, planned_ns_, deadline_ns_, label);
     if (now_ns() >= overdue_ns) save(agenda);  // it runs far longer than planned, and may never end
   };
 
   WorkerRecord worker = describe_worker(options_.cpu, ticks_per_ns_);
-  watch_.require_unchanged(plan);
+  require_unchanged(plan);
   std::optional<FinishedRun> finished = run_worker(job, limits, signals_);
-  watch_.require_unchanged(plan);
+  require_unchanged(plan);
   if (!finished) return std::nullopt;
   worker.step_ticks = step_ticks_;
   worker.floor_ticks = finished->buffer.outcome().floor_ticks;

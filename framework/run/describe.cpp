@@ -138,10 +138,12 @@ ExperimentRecord describe_experiment(const Plan& plan, const MachineRecord& mach
                           .awake = experiment.awake,
                           .cpus = static_cast<std::int64_t>(experiment.cpus),
                           .inputs = plan.input_hashes};
+  for (const auto& [plugin, build] : plan.builds) record.builds.push_back(*build);
   std::set<std::vector<std::pair<const WorkloadType*, std::string>>> shapes;
   for (std::size_t i = 0; i < experiment.sweep.size(); ++i) {
     const Point point = experiment.sweep.at(i);
     std::vector<std::pair<const WorkloadType*, std::string>> shape;
+    record.is_batched |= point.measured().batch_ns > 0 || (point.protocol && point.protocol->is_long);
     shape.reserve(point.stages.size());
     for (const Stage& stage : point.stages) shape.emplace_back(stage.type, stage.placement);
     if (!shapes.insert(std::move(shape)).second) continue;

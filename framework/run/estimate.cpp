@@ -50,7 +50,7 @@ double correction(const Plan& plan, const Cpu& cpu, const MachineRecord& machine
   double weights = 0;
   for (const auto& [position, times] : order) {
     const PlannedPoint& planned = plan.points[position];
-    Job job = job_of(plan, position, 0, cpu);
+    Job job = job_of(plan, position, 0, 0, cpu);
     job.ticks_per_ns = ticks_per_ns;
     job.step_ticks = step_ticks;
     job.state = read_cached_state(machine.name);

@@ -10,14 +10,6 @@
 
 namespace rib {
 
-/// A worker hands back what its subject said of itself under this key, which is not kept.
-inline constexpr std::string_view remarks_key = "rib/remarks";
-
-/// Encoded states can be appended to one another; later entries win.
-std::string encode_state(const State& state);
-/// Ignores an entry that was cut short.
-State decode_state(std::string_view bytes);
-
 State read_cached_state(const std::string& machine);
 /// Adds entries to the cache. A cache that cannot be written is no error.
 void add_to_cached_state(const std::string& machine, const State& additions);

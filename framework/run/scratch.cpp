@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/errors.hpp"
+#include "program/remove_tree.hpp"
 
 namespace rib {
 namespace {
@@ -31,7 +32,7 @@ void await_keepers(const fs::path& files) {
 void remove_scratch(const fs::path& folder) {
   await_keepers(folder / files_name);
   std::error_code ignored;
-  fs::remove_all(folder / files_name, ignored);
+  program::remove_tree(folder / files_name, ignored);
   fs::remove(folder / mark_name, ignored);
   fs::remove(folder, ignored);
 }

@@ -7,13 +7,22 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "run/job.hpp"
-#include "run/run_buffer.hpp"
+#include "plan/plan.hpp"
 #include "run/stop_signals.hpp"
+#include "runtime/job.hpp"
+#include "runtime/run_buffer.hpp"
+#include "store/records.hpp"
 
 namespace rib {
 
 inline constexpr double never_ns = std::numeric_limits<double>::infinity();
+
+/// What a run tells a study, and the store does not keep.
+struct RunNotes {
+  std::string footprint;  ///< encoded; empty unless the job traces
+  std::string remarks;    ///< encoded; empty unless the subject is a Google Benchmark
+  Failure failure;
+};
 
 /// What a worker leaves behind.
 struct FinishedRun {
@@ -21,8 +30,7 @@ struct FinishedRun {
   NewMeasurement
       measurement;  ///< its samples lie in the buffer; the caller fills in the point and the worker
   State remembered;
-  std::string footprint;  ///< encoded; empty unless the job traces
-  std::string remarks;    ///< encoded; empty unless the subject is a Google Benchmark
+  RunNotes notes;
 };
 
 struct WorkerLimits {
@@ -32,6 +40,9 @@ struct WorkerLimits {
   double tick_ns = never_ns;      ///< how often `on_tick` is called
   std::function<void()> on_tick = {};
 };
+
+/// The part of a job that follows from a plan. `own_run` leaves out the runs of earlier commands.
+Job job_of(const Plan& plan, std::size_t position, std::uint64_t run, std::uint64_t own_run, const Cpu& cpu);
 
 /// Has a job done by fresh processes, and waits for them. A crash or a timeout gives a failed run. Empty if a
 /// signal or the deadline came first. Throws if a worker cannot be started.

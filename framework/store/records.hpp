@@ -87,6 +87,8 @@ struct ExperimentRecord {
   bool awake = false;
   std::int64_t cpus = 0;                      ///< 0 if the file did not say
   std::map<std::string, std::string> inputs;  ///< a hash of the contents of each file that a parameter names
+  bool is_batched = false;          ///< each arm sized its own samples, so slowdowns are per operation
+  std::vector<BuildRecord> builds;  ///< of its plug-ins
 };
 
 struct PointRecord {
@@ -111,28 +113,17 @@ struct WorkerRecord {
   double floor_ticks = 0;
 };
 
-/// What went on while a point was sampled. The worker writes it into shared memory.
-struct Circumstances {
-  std::int64_t rewarm_calls = 0;  ///< before an average sample that needed any
-  std::int64_t wall_ns = 0;
-  std::int64_t cpu_ns = 0;
-  std::int64_t preemptions = 0;  ///< involuntary context switches
-  std::int64_t waits = 0;        ///< voluntary ones
-  std::int64_t page_faults = 0;
-  std::int64_t huge_bytes = 0;
-  double core_ghz = 0;
-  double nops_per_ns = 0;
-  std::int64_t shared_cpu_ns =
-      0;                       ///< that other threads of the workload spent on a CPU which it had by default
-  double growth = 1;           ///< the time of its last discarded calls, over that of its quickest
-  std::int64_t is_plugin = 0;  ///< whether the measured workload is users' code
-};
-
 namespace status {
 inline constexpr std::string_view ok = "ok";
 inline constexpr std::string_view skipped = "skipped";
 inline constexpr std::string_view failed = "failed";
 }  // namespace status
+
+inline std::string_view status_of(const Failure& failure) {
+  return failure.kind == Failure::Kind::none     ? status::ok
+         : failure.kind == Failure::Kind::failed ? status::failed
+                                                 : status::skipped;
+}
 
 /// The samples of one phase and arm in one run of one point.
 struct SeriesRecord {
@@ -177,9 +168,6 @@ struct NewMeasurement {
   MeasurementRecord record;  ///< the store gives the run its number
   std::vector<NewSeries> series;
 };
-
-/// Text that workloads keep between runs, by key.
-using State = std::map<std::string, std::string, std::less<>>;
 
 /// What a study concluded about one subject.
 struct AnswerRecord {

@@ -1,17 +1,18 @@
+// The lab's points, and their results.
+
 #include "study/lab.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
-#include "base/text.hpp"
-#include "report/answer_pictures.hpp"
 #include "run/describe.hpp"
+#include "stats/looks.hpp"
+#include "store/json.hpp"
 #include "study/sweeps.hpp"
 
 namespace rib {
 
-Lab::Lab(StudyOptions options, std::uint64_t runs)
+Lab::Lab(StudyOptions options)
     : options_(std::move(options)),
-      runs_(options_.runs.value_or(runs)),
       machine_(describe_machine(options_.request.batch.cpu)),
       started_(timestamp()) {}
 
@@ -26,132 +27,160 @@ Point Lab::under(const Subject& subject, Condition condition) {
   return point;
 }
 
-Lab::Handle Lab::add(const Sampling& sampling, Point point) {
-  auto group = std::ranges::find(groups_, sampling.experiment,
-                                 [](const Group& one) { return one.sampling.experiment; });
-  if (group == groups_.end()) group = groups_.insert(group, {sampling});
-  const auto [known, is_new] = group->positions.try_emplace(point.key(), group->points.size());
-  if (is_new) group->points.push_back(std::move(point));
-  return {static_cast<std::size_t>(group - groups_.begin()), known->second};
+Lab::Handle Lab::add(const std::string& experiment, std::uint64_t cpus, Point point, Goal goal) {
+  auto group = std::ranges::find(groups_, experiment, &Group::name);
+  if (group == groups_.end()) group = groups_.insert(group, {experiment, cpus});
+  const auto [known, is_new] = group->handles.try_emplace(point.key(), points_.size());
+  if (!is_new) return known->second;
+  Asked& asked = points_.emplace_back(Asked{static_cast<std::size_t>(group - groups_.begin()),
+                                            group->points.size(), std::move(point), std::move(goal)});
+  group->points.push_back(known->second);
+  for (const std::string& phase : asked.point.measured().type->phases())
+    asked.rows.push_back(
+        {.phase = phase, .status = std::string(status::skipped), .reason = std::string(not_measured)});
+  asked.evidence.resize(asked.rows.size());
+  size_first(asked);
+  if (protocol_of(asked.point).is_long) asked.point.repeats = 1;
+  return known->second;
 }
 
-void Lab::resample(Handle point, std::uint64_t block, std::uint64_t repeats) {
-  Protocol protocol = protocol_of(groups_.at(point.experiment).points.at(point.position));
-  protocol.block = block;
-  resample(point, std::move(protocol), repeats);
-}
-
-void Lab::resample(Handle point, Protocol protocol, std::uint64_t repeats) {
-  Point& changed = groups_.at(point.experiment).points.at(point.position);
-  changed.protocol = std::move(protocol);
-  changed.repeats = options_.repeats.value_or(repeats);
+void Lab::want(Handle point, std::optional<std::uint64_t> runs) {
+  Asked& asked = points_.at(point);
+  asked.goal.runs = runs;
+  const Failure::Kind kind = failure(point).kind;
+  asked.is_open =
+      (kind == Failure::Kind::none || kind == Failure::Kind::unmeasured) && asked.runs() < runs_wanted(asked);
 }
 
 Agenda Lab::agenda() const {
   std::vector<Experiment> experiments;
   experiments.reserve(groups_.size());
   for (const Group& group : groups_) {
-    const Sampling& sampling = group.sampling;
-    experiments.push_back({.file = {{sampling.experiment}},
-                           .name = sampling.experiment,
-                           .runs = runs_,
-                           .repeats = options_.repeats.value_or(sampling.repeats),
-                           .warmup = sampling.warmup,
+    std::vector<Point> points;
+    points.reserve(group.points.size());
+    for (const Handle point : group.points) points.push_back(points_[point].point);
+    const Goal& first = points_[group.points.front()].goal;
+    experiments.push_back({.file = {{group.name}},
+                           .name = group.name,
+                           .runs = runs(1),
+                           .repeats = options_.repeats.value_or(first.limits.fewest_repeats),
+                           .warmup = first.warmup,
                            .seed = 1,
                            .realtime = options_.realtime,
                            .awake = options_.awake,
-                           .cpus = sampling.cpus,
-                           .sweep = Sweep(group.points)});
+                           .cpus = group.cpus,
+                           .needs_whole_subject = true,
+                           .sweep = Sweep(std::move(points))});
   }
   return make_agenda(std::move(experiments), options_.request);
-}
-
-void Lab::measure(std::uint64_t runs) {
-  std::vector<Handle> all;
-  for (std::size_t e = 0; e < groups_.size(); ++e) {
-    for (std::size_t i = 0; i < groups_[e].points.size(); ++i) all.push_back({e, i});
-  }
-  measure(all, runs);
-}
-
-void Lab::measure(std::span<const Handle> points, std::uint64_t runs) {
-  const Agenda planned = agenda();
-  Runs wanted = first_runs(planned.plans, std::vector<std::uint64_t>(groups_.size(), 0));
-  for (const auto [e, position] : points) {
-    if (planned.plans[e].points[position].skip_reason.empty()) wanted[e][position].end = runs;
-  }
-  if (!batch_) {
-    const BatchOptions& batch = options_.request.batch;
-    fmt::print(stderr, "Measuring on CPU {} into {}\n", batch.cpu.id, one_line(batch.store.native()));
-    batch_.emplace(batch);
-  }
-  const std::vector<Store::Ids> ids = batch_->measure(planned, std::move(wanted));
-  for (std::size_t e = 0; e < groups_.size(); ++e) {
-    Group& group = groups_[e];
-    const bool is_current = std::ranges::count(points, e, &Handle::experiment) == 0 &&
-                            group.summary.experiment.id == ids[e].experiment &&
-                            group.first_rows.size() == group.points.size() + 1;
-    if (!is_current) read_results(group, planned.records[e], ids[e]);
-  }
 }
 
 void Lab::read_results(Group& group, ExperimentRecord record, const Store::Ids& ids) {
   record.id = ids.experiment;
   group.summary = summarise(batch_->store(), record, batch_->earlier_measurement());
   // The store may hold further points of this experiment, from other commands.
-  std::multimap<std::int64_t, PointSummary> by_point;
-  for (PointSummary& row : std::exchange(group.summary.rows, {})) by_point.emplace(row.point, std::move(row));
-  group.first_rows = {0};
-  for (const std::int64_t point : ids.points) {
-    for (auto [row, end] = by_point.equal_range(point); row != end; ++row)
-      group.summary.rows.push_back(std::move(row->second));
-    group.first_rows.push_back(group.summary.rows.size());
+  std::map<std::int64_t, std::vector<PointSummary>> by_point;
+  for (PointSummary& row : std::exchange(group.summary.rows, {})) {
+    if (row.is_unmeasured) row.reason = not_measured;
+    by_point[row.point].push_back(std::move(row));
   }
+  for (std::size_t i = 0; i < ids.points.size(); ++i)
+    points_[group.points[i]].rows = std::move(by_point.at(ids.points[i]));
 }
 
-std::span<const PointSummary> Lab::rows(Handle point) const {
-  const Group& group = groups_.at(point.experiment);
-  const std::size_t first = group.first_rows.at(point.position);
-  return std::span(group.summary.rows).subspan(first, group.first_rows.at(point.position + 1) - first);
+const RunNotes& Lab::notes(Handle point) const {
+  static const RunNotes none;
+  return batch_ ? batch_->notes(rows(point).front().point) : none;
 }
 
-void Lab::visit_runs(Handle point, std::size_t phase, std::size_t first,
-                     const std::function<void(RunSamples&, const ExperimentRecord&)>& visit) {
-  const PointSummary& row = rows(point)[phase];
-  const Store& store = batch_->store();
+Failure Lab::failure(Handle point) const {
+  const PointSummary& row = rows(point).front();
+  if (row.status == status::ok) return {};
+  if (notes(point).failure.kind != Failure::Kind::none) return notes(point).failure;
+  return {row.point == 0 || row.is_unmeasured ? Failure::Kind::unmeasured : Failure::Kind::skipped,
+          std::nullopt, row.reason};
+}
+
+const Lab::Evidence& Lab::evidence(Handle point, std::size_t phase) {
+  Asked& asked = points_.at(point);
+  Evidence& known = asked.evidence.at(phase);
+  const Protocol followed = protocol_of(asked.point);
+  known.contrasts.resize(followed.contrasts.size());
+  known.arms.resize(followed.arms.size());
+  const std::size_t first_new = asked.uncounted + known.arms.front().size();
+  if (asked.runs() <= first_new) return known;
+
+  known.is_from_one_process = asked.goal.may_use_one_process && runs_wanted(asked) == 1;
+  const PointSummary& row = asked.rows[phase];
   std::size_t number = 0;
-  for (const MeasurementRecord& run : store.measurements({.id = row.point}, batch_->earlier_measurement())) {
-    if (run.status != status::ok || number++ < first) continue;
-    RunSamples samples(store, run, row.phase);
-    visit(samples, groups_[point.experiment].summary.experiment);
+  for (const MeasurementRecord& run :
+       batch_->store().measurements({.id = row.point}, batch_->earlier_measurement())) {
+    if (run.status != status::ok || number++ < first_new) continue;
+    RunSamples samples(batch_->store(), run, row.phase);
+    for (std::size_t arm = 0; arm < followed.arms.size(); ++arm) {
+      Tail tail(samples.ticks(followed.arms[arm].name).size());
+      RunResult& result = known.arms[arm].emplace_back(
+          samples.reduce(groups_[asked.experiment].summary.experiment, tail, followed.arms[arm].name));
+      // Of the circumstances, only the core's speed is not the first arm's own.
+      const Circumstances all = result.circumstances;
+      if (arm > 0)
+        result.circumstances = {
+            .core_ghz = all.core_ghz, .nops_per_ns = all.nops_per_ns, .is_plugin = all.is_plugin};
+    }
+    // A stretch has three samples if it can, since fewer would let a disturbed one through.
+    const auto taken = static_cast<std::size_t>(known.arms.front().back().samples);
+    const std::size_t stretches =
+        known.is_from_one_process ? std::clamp(taken / 3, std::min<std::size_t>(taken, 3), runs_at_look(0))
+                                  : 1;
+    for (std::size_t c = 0; c < followed.contrasts.size(); ++c) {
+      Contrast contrast = followed.contrasts[c];
+      contrast.block = followed.block;
+      for (std::size_t stretch = 0; stretch < stretches; ++stretch)
+        known.contrasts[c].push_back(samples.value_of(contrast, stretch, stretches));
+    }
   }
+  return known;
 }
 
-std::vector<ExperimentSummary> Lab::summaries() const {
-  std::vector<ExperimentSummary> all;
-  all.reserve(groups_.size());
-  for (const Group& group : groups_)
-    std::ranges::stable_sort(all.emplace_back(group.summary).rows, {}, &PointSummary::parameters);
+std::vector<ExperimentSummary> Lab::summaries(std::span<const Handle> points) const {
+  std::vector<ExperimentSummary> all(groups_.size());
+  std::ranges::transform(groups_, all.begin(), &Group::summary);
+  for (const Handle point : points) {
+    if (rows(point).front().point != 0)
+      std::ranges::copy(rows(point), std::back_inserter(all[points_[point].experiment].rows));
+  }
+  std::erase_if(all, [](const ExperimentSummary& one) { return one.rows.empty(); });
+  for (ExperimentSummary& one : all) std::ranges::stable_sort(one.rows, {}, &PointSummary::parameters);
   return all;
 }
 
-AnswerRecord& Lab::answer(const std::string& study, const std::string& subject,
-                          std::vector<std::string> sentences, Table table, std::span<const Chart> pictures) {
-  answers_.push_back({new_uid(), machine_, started_, study, subject, std::move(sentences),
-                      std::move(table.columns), std::move(table.rows)});
-  attach_pictures(answers_.back(), pictures);
-  return answers_.back();
-}
-
-void Lab::finish() {
-  const std::vector<AnswerRecord> answers = std::exchange(answers_, {});
+void Lab::store(std::vector<AnswerRecord> answers) {
+  std::map<std::string, BuildRecord> by_name;
+  for (const Asked& asked : points_) {
+    for (const Stage& stage : asked.point.stages) {
+      if (stage.type->record)
+        by_name.try_emplace(stage.type->record->name + stage.type->plugin, *stage.type->record);
+    }
+  }
+  std::vector<BuildRecord> builds;
+  builds.reserve(by_name.size());
+  for (auto& [name, build] : by_name) builds.push_back(std::move(build));
+  for (AnswerRecord& answer : answers) {
+    answer.uid = new_uid();
+    answer.machine = machine_;
+    answer.started = started_;
+    answer.attachments["builds"] = builds_to_json(builds);
+  }
+  const std::filesystem::path& path = options_.request.batch.store;
+  std::optional<Store> own;
+  Store& store = batch_ ? batch_->store() : own.emplace(Store::open_or_create(path));
   try {
-    batch_->store().add_answers(answers);
+    store.add_answers(answers);
   } catch (const StoreBusy&) {
-    Store::keep_beside(options_.request.batch.store, [&](Store& beside) { beside.add_answers(answers); });
+    Store::keep_beside(path, [&](Store& beside) { beside.add_answers(answers); });
     throw;
   }
-  renew_summary_table(batch_->store());
+  renew_summary_table(store);
 }
 
 }  // namespace rib

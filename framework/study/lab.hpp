@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -7,10 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/summary.hpp"
-#include "report/chart.hpp"
-#include "report/table.hpp"
-#include "study/conditions.hpp"
+#include "machine/conditions/conditions.hpp"
+#include "stats/summary.hpp"
+#include "study/sizing.hpp"
 #include "study/subject.hpp"
 
 namespace rib {
@@ -22,33 +22,46 @@ struct StudyOptions {
   std::optional<std::uint64_t> repeats;
   bool realtime = false;
   bool awake = false;
+  bool is_dry_run = false;
+  double budget_ns = never_ns;  ///< for measuring; it begins once the store is free
 };
 
-/// Where a study measures. It adds points, has them measured, reads their results, and may then add more.
-/// Nothing is written before the first `measure`.
+/// How well a study wants to know one point.
+struct Goal {
+  /// Without a number, the runs go on from one planned look to the next, until `look` is content. There is
+  /// only one look if the user has given the number.
+  std::optional<std::uint64_t> runs;
+  RunLimits limits;
+  /// If the limits leave a choice and these are not known, a first run shows them, and does not count.
+  std::optional<Costs> costs;
+  std::uint64_t warmup = 0;
+  /// Called when the point has the runs that were asked for, has gone wrong, or the budget has ended. It may
+  /// add points and change goals.
+  std::function<bool()> look;
+
+  double patience_ns =
+      never_ns;               ///< no further look is begun that would end after the point has taken this long
+  double most_ns = never_ns;  ///< its own budget
+  /// If a process is slow to start, one long run may do, whose stretches then stand for runs.
+  bool may_use_one_process = false;
+};
+
+/// Where a study says what it wants measured, and reads the results. The lab decides what to run and when to
+/// stop. Nothing is written before the first `measure`.
 class Lab {
  public:
   /// One point.
-  struct Handle {
-    std::size_t experiment = 0;
-    std::size_t position = 0;
-  };
-  /// What the points of one experiment share. The first point of each name decides.
-  struct Sampling {
-    std::string experiment;
-    std::uint64_t repeats = 0;  ///< unless the user says otherwise
-    std::uint64_t warmup = 0;
-    std::uint64_t cpus = 0;
-  };
+  using Handle = std::size_t;
+  /// What `measure` throws in a dry run.
+  struct DryRun {};
 
-  /// `runs` is the study's usual number.
-  Lab(StudyOptions options, std::uint64_t runs);
+  explicit Lab(StudyOptions options);
 
   [[nodiscard]] Request& request() { return options_.request; }
+  [[nodiscard]] const StudyOptions& options() const { return options_; }
   [[nodiscard]] const MachineRecord& machine() const { return machine_; }
-  [[nodiscard]] std::uint64_t runs() const { return runs_; }
-  /// Whether the user has said how many runs to take.
-  [[nodiscard]] bool runs_are_given() const { return options_.runs.has_value(); }
+  /// The number that the user has given, or else the study's own.
+  [[nodiscard]] std::uint64_t runs(std::uint64_t usual) const { return options_.runs.value_or(usual); }
   Conditions conditions() { return conditions_for(options_.request.batch); }
 
   /// A built-in workload, with defaults for the parameters that are not given.
@@ -56,57 +69,94 @@ class Lab {
   /// The subject with what puts it into a condition.
   Point under(const Subject& subject, Condition condition);
 
-  /// The types of the point's stages must outlive the lab. A point that it has already keeps its handle.
-  Handle add(const Sampling& sampling, Point point);
-  /// Changes how the point's further runs are sampled.
-  void resample(Handle point, std::uint64_t block, std::uint64_t repeats);
-  void resample(Handle point, Protocol protocol, std::uint64_t repeats);
+  /// The first point of an experiment decides its CPUs and its warm-up. The types of the point's stages must
+  /// outlive the lab. A point that it has already keeps its handle and its goal.
+  Handle add(const std::string& experiment, std::uint64_t cpus, Point point, Goal goal);
+  /// Changes the goal's number of runs.
+  void want(Handle point, std::optional<std::uint64_t> runs);
+  /// Takes no more runs of it.
+  void close(Handle point) { points_.at(point).is_open = false; }
 
-  /// The points so far, checked against this machine.
+  /// Returns when every goal is met or the budget is spent. If a signal stops it, it throws Stopped, and what
+  /// was finished can be read.
+  void measure();
+  [[nodiscard]] bool has_time_for(double ns) const;
+
+  // The results hold only this command's runs, since the machine was in another state on another day. They
+  // last until the next `measure`.
+
+  /// A row for each phase.
+  [[nodiscard]] std::span<const PointSummary> rows(Handle point) const { return points_.at(point).rows; }
+  [[nodiscard]] Protocol protocol(Handle point) const { return protocol_of(points_.at(point).point); }
+  [[nodiscard]] Failure failure(Handle point) const;
+  [[nodiscard]] const RunNotes& notes(Handle point) const;
+  /// What measuring it has taken.
+  [[nodiscard]] double spent_ns(Handle point) const { return points_.at(point).spent_ns; }
+  /// The share of a study's error rate that the point's present look may spend.
+  [[nodiscard]] double share_of_error(Handle point) const;
+
+  /// What the runs that count show of one phase.
+  struct Evidence {
+    std::vector<std::vector<double>> contrasts;  ///< for each of the protocol's, a value for each run
+    std::vector<std::vector<RunResult>> arms;    ///< for each arm, its runs
+    bool is_from_one_process = false;            ///< the contrasts' values are those of stretches of one run
+  };
+  const Evidence& evidence(Handle point, std::size_t phase);
+
+  /// The points so far, checked against this machine, and the runs that they begin with.
   [[nodiscard]] Agenda agenda() const;
-  /// Brings every point, or only these, to so many runs of this command.
-  void measure(std::uint64_t runs);
-  void measure(std::span<const Handle> points, std::uint64_t runs);
-
-  /// A row for each phase. They hold only this command's runs, since the machine was in another state on
-  /// another day. They last until the next `measure`.
-  [[nodiscard]] std::span<const PointSummary> rows(Handle point) const;
-  /// What the subject said of itself in the point's latest run, encoded; empty if nothing.
-  [[nodiscard]] std::string remarks(Handle point) const { return batch_->remarks(rows(point).front().point); }
-  /// The rows of each experiment, in the order of their parameters.
-  [[nodiscard]] std::vector<ExperimentSummary> summaries() const;
-  /// Calls `visit` with each run that ended well, from the one numbered `first` among this command's.
-  void visit_runs(Handle point, std::size_t phase, std::size_t first,
-                  const std::function<void(RunSamples&, const ExperimentRecord&)>& visit);
-  /// Of the latest run that was traced, encoded.
-  [[nodiscard]] const std::string& footprint() const { return batch_->footprint(); }
-  [[nodiscard]] bool has_failures() const { return batch_ && batch_->failures() > 0; }
-
-  /// Stores what the study found out about one subject. `table` is for programs.
-  AnswerRecord& answer(const std::string& study, const std::string& subject,
-                       std::vector<std::string> sentences, Table table, std::span<const Chart> pictures);
-  /// Call it last. It commits the answers, and renews the store's `summary` table.
-  void finish();
+  [[nodiscard]] Runs first_runs(const Agenda& agenda) const;
+  /// The rows of these points, by experiment and in the order of their parameters.
+  [[nodiscard]] std::vector<ExperimentSummary> summaries(std::span<const Handle> points) const;
+  /// Commits answers, with the builds that they are about, and renews the store's `summary` table.
+  void store(std::vector<AnswerRecord> answers);
 
  private:
+  struct Asked {
+    std::size_t experiment = 0;
+    std::size_t position = 0;
+    Point point;
+    Goal goal;
+    bool is_open = true;
+    bool is_one_process = false;
+    std::uint64_t uncounted = 0;  ///< 1 if its first run only shows the costs
+    std::optional<RunSize> size;
+    std::size_t sized_at = 0;  ///< the first run of that size
+    std::size_t look = 0;      ///< the next
+    double spent_ns = 0;
+    std::vector<PointSummary> rows;
+    std::vector<Evidence> evidence;  ///< by phase
+
+    [[nodiscard]] std::uint64_t runs() const { return rows.front().runs.size(); }
+    [[nodiscard]] double run_ns() const;
+  };
   struct Group {
-    Sampling sampling;
-    std::vector<Point> points;
-    std::map<std::uint64_t, std::size_t> positions;  ///< by key
-    ExperimentSummary summary;                       ///< its rows are in the order of the points
-    std::vector<std::size_t> first_rows;             ///< of each point, and one more
+    std::string name;
+    std::uint64_t cpus = 0;
+    std::map<std::uint64_t, Handle> handles;  ///< by key
+    std::vector<Handle> points;
+    ExperimentSummary summary;  ///< without its rows
   };
 
+  // In goals.cpp: what to run, and when to stop.
+  [[nodiscard]] std::uint64_t runs_wanted(const Asked& asked) const;
+  [[nodiscard]] std::vector<Handle> next_points() const;
+  void resize(Asked& asked, const RunSize& size) const;
+  void size_first(Asked& asked) const;
+  /// Returns whether it has changed their size.
+  bool size_by_runs(Asked& asked) const;
+  void review(Handle point);
+
+  void take_runs(std::span<const Handle> points);
   void read_results(Group& group, ExperimentRecord record, const Store::Ids& ids);
 
   StudyOptions options_;
-  std::uint64_t runs_;
   MachineRecord machine_;
   std::string started_;
   Registry built_ins_;
+  std::deque<Asked> points_;
   std::vector<Group> groups_;
   std::optional<Batch> batch_;
-  std::vector<AnswerRecord> answers_;
 };
 
 }  // namespace rib

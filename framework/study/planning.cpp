@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/counts.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "machine/conditions/conditions.hpp"
 #include "plan/quantity.hpp"
 #include "platform/memory.hpp"
 #include "run/describe.hpp"
-#include "study/conditions.hpp"
+#include "stats/counts.hpp"
 
 namespace rib {
 namespace {

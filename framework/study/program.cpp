@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "stats/flags.hpp"
 
 namespace rib {
 namespace {
@@ -29,6 +30,7 @@ std::vector<Subject> read_program(const std::string& line, const ProgramOptions&
   add("line", line);
   if (options.shell) add("shell", "true");
   if (options.quantum) add("quantum", *options.quantum);
+  if (options.accept_status) add("accept_status", *options.accept_status);
   for (const std::string& assignment : options.assignments) {
     const std::string where = "--set " + assignment.substr(0, 80);
     const std::string whole =
@@ -59,6 +61,12 @@ void set_quantum(Stage& stage, double ns) {
   set_value(stage, "quantum", ns < 1e6 ? fmt::format("{:g}us", ns / 1e3) : fmt::format("{:g}ms", ns / 1e6));
 }
 
+Copies copies_of(const Stage& stage) { return invocation_of(*stage.type, stage.values, "/").copies; }
+
+void set_copies(Stage& stage, Copies copies) {
+  set_value(stage, "copies", std::string(copies_names.at(static_cast<std::size_t>(copies))));
+}
+
 void let_run_freely(Subject& subject, const Cpu& cpu) {
   set_value(subject.stage, "quantum", std::string(whole_runs));
   set_value(subject.stage, "clock", std::string("wall"));
@@ -72,41 +80,59 @@ Estimate figure_of(const PointSummary& row, CommandFigure figure) {
 
 Lab::Handle add_trial(Lab& lab, Subject subject, const std::string& title) {
   let_run_freely(subject, lab.request().batch.cpu);
+  set_copies(subject.stage, Copies::trial);
   subject.stage.title = title;
-  Point point{{subject.stage}};
-  point.repeats = 1;
-  return lab.add({(title.empty() ? subject.name : one_line(title)) + " alone", 1, 0, subject.cpus},
-                 std::move(point));
+  return lab.add((title.empty() ? subject.name : one_line(title)) + " alone", subject.cpus, {{subject.stage}},
+                 {1});
 }
 
-// A first run may wait for files that later ones find cached, and a short one is looked at only a few times.
-// So what is unusual must be seen twice.
-Trial run_trial(Lab& lab, Lab::Handle point) {
+// A first run may wait for files that later ones find cached, and other load may hold any run up. So what is
+// unusual must be seen in every one of several runs.
+Trial run_trial(Lab& lab, Lab::Handle point, const Subject& subject) {
+  Subject free = subject;
+  let_run_freely(free, lab.request().batch.cpu);
   const auto read = [&] {
     const PointSummary& row = lab.rows(point).front();
-    Trial trial{row.status, row.reason};
+    Trial trial{.failure = lab.failure(point),
+                .writes_file = row.has(flag::writes_file),
+                .leaves_processes = row.has(flag::left_running)};
     for (const RunResult& run : row.runs) {
       const auto figure = [&](CommandFigure which) {
         return run.figures.at(static_cast<std::size_t>(which));
       };
+      // More threads or time than its CPUs allow only took turns on them.
+      const auto keep_nearest_one = [&](double& kept, CommandFigure which) {
+        const double value = std::min(figure(which), static_cast<double>(free.cpus));
+        if (std::isnan(kept) || std::abs(value - 1) < std::abs(kept - 1)) kept = value;
+      };
       trial.wall_ns = std::fmin(trial.wall_ns, run.ns);
       trial.peak_bytes = std::fmax(trial.peak_bytes, figure(CommandFigure::peak_bytes));
-      const double threads = figure(CommandFigure::runnable_threads);
-      if (!(std::abs(threads - 1) >= std::abs(trial.runnable_threads - 1))) trial.runnable_threads = threads;
+      keep_nearest_one(trial.parallel_threads, CommandFigure::runnable_threads);
+      keep_nearest_one(trial.busy_cpus, CommandFigure::busy_cpus);
     }
     return trial;
   };
-  lab.measure({&point, 1}, 1);
-  if (const Trial first = read(); first.is_ok() && (first.waits() || first.uses_several_cpus()))
-    lab.measure({&point, 1}, 2);
-  return read();
+  constexpr std::uint64_t most_trials = 5;
+  constexpr double spare_ns = 1e9;  // for the runs after the second
+  for (std::uint64_t runs = 1;; ++runs) {
+    lab.want(point, runs);
+    lab.measure();
+    Trial trial = read();
+    const bool is_plain = std::abs(trial.busy_cpus - 1) < clock_tolerance / 2 && !trial.uses_several_cpus();
+    if (!trial.is_ok() || is_plain || runs == most_trials ||
+        static_cast<double>(runs - 1) * trial.wall_ns > spare_ns)
+      return trial;
+  }
 }
 
-std::uint64_t repeats_for(double repeat_ns) {
-  constexpr double sampling_ns = 100e6;
-  constexpr double most_fitting = 32;
-  const auto fitting = static_cast<std::uint64_t>(std::fmin(sampling_ns / repeat_ns, most_fitting));
-  return std::max<std::uint64_t>(fitting / 2 * 2, 1);
+std::string line_of(std::vector<std::string> words, bool is_for_shell) {
+  const std::string& first = words.front();
+  if (words.size() == 1 &&
+      (is_for_shell || (first.find(' ') != std::string::npos && !std::filesystem::exists(first))))
+    return first;
+  if (is_for_shell) throw InputError("with --shell, put the whole line in one pair of quotes");
+  for (std::string& word : words) word = shell_word(word);
+  return join(words, " ");
 }
 
 }  // namespace rib

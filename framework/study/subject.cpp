@@ -5,7 +5,8 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "plan/compile.hpp"
+#include "build/compile.hpp"
+#include "plan/command.hpp"
 #include "plan/sources.hpp"
 
 namespace rib {
@@ -21,7 +22,7 @@ bool is_elf_file(const fs::path& path) {
 
 /// A workload's name wins over a program of that name, which is written ./name.
 bool is_plugin(const fs::path& path) {
-  return is_source(path) || path.extension() == ".so" ||
+  return build::is_source(path) || path.extension() == ".so" ||
          (path.native().find_first_of("./") != std::string::npos && is_elf_file(path));
 }
 
@@ -185,6 +186,14 @@ std::vector<Subject> subjects_in(const fs::path& plugin, std::span<const std::st
     }
   }
   return all;
+}
+
+Subject::Kind kind_of(std::span<const Subject> subjects) {
+  const auto programs =
+      std::ranges::count_if(subjects, [](const Subject& one) { return is_command(*one.stage.type); });
+  if (programs > 0 && programs < std::ssize(subjects))
+    throw InputError("commands and other workloads need a study each");
+  return programs > 0 ? Subject::Kind::program : Subject::Kind::function;
 }
 
 std::string Subject::title(std::size_t phase) const {

@@ -5,13 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "bridge/name_filter.hpp"
+#include "runtime/bridge/name_filter.hpp"
 #include "study/planning.hpp"
 
 namespace rib {
 
 /// A workload that a study is about, with one value for each parameter.
 struct Subject {
+  enum class Kind { function, program };
+
   std::string name;         ///< of the workload, or of its experiment file
   std::string distinction;  ///< from the others of its sweep, such as " size=4 KiB"; else empty
   Stage stage;
@@ -21,6 +23,9 @@ struct Subject {
   /// With the phase, if the workload declares any.
   [[nodiscard]] std::string title(std::size_t phase) const;
 };
+
+/// Throws InputError unless all are of one kind.
+Subject::Kind kind_of(std::span<const Subject> subjects);
 
 inline constexpr std::size_t most_subjects = 1000;
 

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "report/summary_table.hpp"
-#include "study/precision.hpp"
+#include "stats/precision.hpp"
 
 namespace rib {
 namespace {
@@ -40,6 +40,7 @@ std::vector<ExperimentSummary> measure_sweeps(Batch& batch, const Agenda& agenda
     }
     batch.measure(agenda, first_runs(agenda.plans, runs));
   }
+  batch.throw_if_stopped();
   std::vector<ExperimentSummary> summaries = summarise_agenda(batch.store(), agenda, ids, 0);
   renew_summary_table(batch.store(), summaries);
   return summaries;

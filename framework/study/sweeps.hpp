@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/summary.hpp"
 #include "run/batch.hpp"
+#include "stats/summary.hpp"
 
 namespace rib {
 

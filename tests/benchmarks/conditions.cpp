@@ -3,13 +3,13 @@
 // it.
 
 #include "base/quantile.hpp"
+#include "machine/conditions/canary.hpp"
+#include "machine/conditions/local_workloads.hpp"
 #include "platform/affinity.hpp"
 #include "platform/arch/core.hpp"
 #include "platform/chain.hpp"
 #include "platform/timer.hpp"
-#include "run/sampler.hpp"
-#include "study/canary.hpp"
-#include "study/local_workloads.hpp"
+#include "runtime/sampler.hpp"
 #include "tests/benchmarks/benchmark.hpp"
 #include "tests/support/instance.hpp"
 #include "tests/support/program.hpp"
@@ -38,7 +38,7 @@ class Repeater {
              .step_ticks = measure_step_ticks()},
         words_(job_.layouts().front().row_words()),
         sampler_(
-            job_, baton_, [this](const Stage&) -> detail::Host& { return host_; }, segments_) {}
+            job_, baton_, [this](const Stage&) -> detail::Host& { return host_; }, segments_, progress_) {}
 
   /// Each arm's ticks.
   std::vector<double> repeat(std::uint64_t order = 0) {
@@ -56,6 +56,7 @@ class Repeater {
   Baton baton_{shared_, 0};
   std::array<std::uint64_t, 3> segments_{};
   std::vector<std::uint64_t> words_;
+  std::atomic<std::uint64_t> progress_ = 0;
   Sampler sampler_;
 };
 

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "analysis/statistics.hpp"
 #include "platform/timer.hpp"
+#include "stats/statistics.hpp"
 #include "store/store.hpp"
 #include "study/predict/stored.hpp"
 #include "tests/benchmarks/benchmark.hpp"

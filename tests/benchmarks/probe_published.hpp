@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "probe/arch/native.hpp"
+#include "machine/probe/arch/native.hpp"
 
 namespace rib::test {
 

@@ -7,10 +7,10 @@
 #include <map>
 #include <optional>
 
+#include "machine/probe/document.hpp"
 #include "platform/affinity.hpp"
 #include "platform/timer.hpp"
 #include "platform/topology.hpp"
-#include "probe/document.hpp"
 #include "store/store.hpp"
 #include "tests/benchmarks/benchmark.hpp"
 #include "tests/benchmarks/probe_published.hpp"

@@ -1,7 +1,7 @@
 // How well the real program repeats a slowdown, and whether its dry run foresees how long it takes.
 
-#include "analysis/summary.hpp"
 #include "platform/timer.hpp"
+#include "stats/summary.hpp"
 #include "tests/benchmarks/benchmark.hpp"
 #include "tests/support/program.hpp"
 

@@ -40,16 +40,22 @@ TEST_CASE("ab's subjects take turns on one CPU, in processes of their own, with 
   constexpr std::size_t runs = 4;  // with the one that sizes the others
   warm_ab_rows(session,
                {rival("diarist"), rival("diarist", 3), "--set", "log=log", "--runs", "3", "--repeats", "4"});
-  std::map<std::string, std::string> turns;  // by seed
+  std::map<std::string, std::vector<Words>> calls;  // by seed
+  for (const std::string& line : split(read_file(session.path("log")), '\n'))
+    calls[split(line, ' ').at(3)].push_back(split(line, ' '));
+  CHECK(std::erase_if(calls, [](const auto& run) { return run.second.size() > 100; }) > 0);  // the long runs
+
+  std::map<std::string, std::string> turns;
   std::map<std::string, std::set<std::string>> offsets;
   std::set<std::string> processes;
   std::set<std::string> cpus;
-  for (const std::string& line : split(read_file(session.path("log")), '\n')) {
-    const Words words = split(line, ' ');
-    if (std::string& run = turns[words.at(3)]; !run.ends_with(words[0])) run += words[0];
-    processes.insert(words[1]);
-    cpus.insert(words[2]);
-    offsets[words[3]].insert(words.at(4));
+  for (const auto& [seed, lines] : calls) {
+    for (const Words& words : lines) {
+      if (std::string& run = turns[seed]; !run.ends_with(words[0])) run += words[0];
+      // A process's first call may use every CPU, to show whether it would.
+      if (!processes.insert(words[1]).second) cpus.insert(words[2]);
+      offsets[seed].insert(words.at(4));
+    }
   }
   CHECK(processes.size() == 2 * runs);
   CHECK(cpus.size() == 1);
@@ -73,7 +79,7 @@ TEST_CASE("ab finds slow calls that the median does not show") {
   CHECK(result.status == 1);
   CHECK(row.at("verdict") == "slower");
   CHECK((row.at("moved") == "mean" || row.at("moved") == "tail"));
-  CHECK(std::stod(row.at("ratio")) < 2);
+  CHECK(std::stod(row.at("mean_ratio")) > 2);
 }
 
 TEST_CASE("ab's gate passes, fails, or stays open when the budget ends first") {

@@ -9,7 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "platform/affinity.hpp"
-#include "study/precision.hpp"
+#include "stats/precision.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 

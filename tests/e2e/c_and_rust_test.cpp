@@ -56,18 +56,12 @@ TEST_CASE("a C function is called once in a sample, and in batches by a warm ab"
   CHECK(std::stoi(session.query("ab.db", most)) > 10);
 }
 
-TEST_CASE(
-    "a plug-in that was built with version 1 of the C interface loads, and one of a later version is "
-    "refused") {
+TEST_CASE("a plug-in for another version of the C interface is refused") {
   const Session session;
-  const std::filesystem::path kept = source_folder() / "tests/releases/c-interface-1";
-  REQUIRE(run_process({"cc", "-shared", "-fPIC", "-I", kept, kept / "echo.c", "-o", session.path("old.so")})
-              .status == 0);
-  echoes_of(session, "old.so", "[well,skip,fail]");
   session.write("new.c",
                 "#include <rib/rib.h>\n#undef RIB_C_VERSION\n#define RIB_C_VERSION 99\n"
                 "static void f(void) {}\nRIB_FUNCTION(f)\n");
-  CHECK_THAT(session.rib({"run", "new.c"}).err, Says("version 99 of the C interface"));
+  CHECK_THAT(session.rib({"run", "new.c"}).err, Says("rebuild it"));
 }
 
 TEST_CASE("Rust workloads run, and a panic fails only its point") {

@@ -35,7 +35,7 @@ TEST_CASE("compare shows flags, and --fail-above does not pass a point that it c
   for (const char* const store : {"old.db", "new.db"})
     REQUIRE(session.rib({"run", "empty.toml", "-o", store}).status == 0);
   const ProcessResult result = session.rib({"compare", "old.db", "new.db", "--fail-above", "100000%"});
-  CHECK(result.status == 1);
+  CHECK(result.status == 3);
   CHECK_THAT(result.err, Says("1 point could not be judged"));
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "platform/affinity.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 
@@ -12,11 +13,12 @@ namespace {
 
 std::string traced_plugin() { return build_folder() / "tests/rib_traced_plugin.so"; }
 
-ProcessResult explain(const Session& session, const std::string& subject, const Words& options = {}) {
+ProcessResult explain(const Session& session, const std::string& subject, const Words& options = {},
+                      const Words& wrapper = {}) {
   Words command = {"explain", subject, "-o",        "s.db", "--footprint", "f.csv",
                    "--runs",  "2",     "--repeats", "1",    "--after",     "10us"};
   command.insert(command.end(), options.begin(), options.end());
-  return session.rib(command);
+  return session.rib(command, {}, wrapper);
 }
 
 /// The used bytes of each line of a function or variable, by the line's distance from its first.
@@ -72,8 +74,10 @@ TEST_CASE("explain says what a trace leaves out") {
       {"thread", "up to where it starts a thread"},
       {"endless", "which is what the time allowed"},
   }));
+  // On one CPU, since a call that works on several is not explained.
   const ProcessResult result = explain(Session(), traced_plugin() + ":" + workload,
-                                       {"--budget", workload == "endless" ? "0.5s" : "60s"});
+                                       {"--budget", workload == "endless" ? "0.5s" : "60s"},
+                                       {"taskset", "-c", std::to_string(allowed_cpus().back())});
   CHECK(result.status == 0);
   CHECK_THAT(result.out, Says(said));
 }

@@ -62,7 +62,7 @@ TEST_CASE("rib sensitivity gives no verdict on bad input or a broken workload") 
   CHECK_THAT(result.err, Says("no verdict on faulty: faulty never calls meter.interfere()"));
 }
 
-TEST_CASE("rib model gives a model for each other parameter, with the summary's times") {
+TEST_CASE("rib model gives a model for each other parameter, as one baseline times the summary's slowdowns") {
   const Session session;
   session.write("sweep.toml",
                 "runs = 2\nrepeats = 2\n[measure]\nworkload = 'pointer-chase'\nsize = ['4K', '8K']\n"
@@ -72,13 +72,18 @@ TEST_CASE("rib model gives a model for each other parameter, with the summary's 
   REQUIRE(rows.size() == 6);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     CHECK(rows[i].at("degree") == summary[i].at("interfere1.accessed"));
-    for (const std::string column : {"measure.size", "ns", "ns_low", "ns_high"})
+    for (const std::string column : {"measure.size", "slowdown", "slowdown_low", "slowdown_high"})
       CHECK(rows[i].at(column) == summary[i].at(column));
+    const auto baseline_of = [](const CsvRow& row) {
+      return std::stod(row.at("ns")) / std::stod(row.at("slowdown"));
+    };
+    CHECK(baseline_of(rows[i]) == Approx(baseline_of(rows[i - i % 3])));
     CHECK(!rows[i].at("held_out_error").empty());
   }
   CHECK(rows[3].at("model") == "sweep, measure.size 8 KiB");
   CHECK(session.rib({"model", "s.db"}).out.starts_with('['));
-  CHECK(session.rows({"model", "s.db", "--per-op"}).at(0).at("ns") == summary[0].at("ns_per_op"));
+  CHECK(std::stod(rows[0].at("ns")) / std::stod(session.rows({"model", "s.db", "--per-op"}).at(0).at("ns")) ==
+        Approx(std::stod(summary[0].at("ns")) / std::stod(summary[0].at("ns_per_op"))));
   CHECK(session.rows({"model", "s.db", "--degree", "measure.size"}).at(1).at("degree") == "8192");
 
   const std::vector<CsvRow> asked = session.rows({"model", "s.db", "--at", "32 kb", "--at", "1MiB"});
@@ -203,7 +208,7 @@ TEST_CASE("the worked example goes from measurement to answer") {
           0);
   REQUIRE(session.rib({"model", "s.db", "-o", "server/lookup.json"}).status == 0);
   const CsvRow alone = parse_csv(session.rib({"solve", "server/network.toml", "--format", "csv"}).out).at(0);
-  const double batch_ns = std::stod(session.rows({"summary", "s.db"}).at(0).at("ns"));
+  const double batch_ns = std::stod(session.rows({"model", "s.db"}).at(0).at("ns"));
   CHECK(std::stod(alone.at("response_ns")) == Approx(40 * batch_ns + 50e3));
   CHECK(alone.at("response_ns") == alone.at("unshared_response_ns"));
 }

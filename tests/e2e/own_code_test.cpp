@@ -59,14 +59,19 @@ TEST_CASE("the compiler gets the user's flags in order, and its words come back 
   const Session session;
   session.write("in/a.cpp",
                 "\xef\xbb\xbf //RIB-Flags : -lone '@DIR@/two words.a'\r\n// rib-flags: -lthree\r\n");
-  session.write("compiler.sh", "printf '<%s>' \"$@\" >&2; exit 1\n");
-  const ProcessResult result =
-      session.rib({"list", "--plugin", "in/a.cpp"},
-                  {"CXX=sh compiler.sh", "CXXFLAGS=-O3 -DA=\"b c\"", "LDFLAGS=-Lx", "LDLIBS=-lfour"});
+  session.write("compiler.sh",
+                "case \" $* \" in *\" $FAIL_AT \"*) printf '<%s>' \"$@\" >&2; exit 1;; esac\nexec c++ \"$@\"\n");
+  const auto words_with = [&](const std::string& word) {
+    const ProcessResult result =
+        session.rib({"list", "--plugin", "in/a.cpp"}, {"CXX=sh compiler.sh", "CXXFLAGS=-O3 -DA=\"b c\"",
+                                                       "LDFLAGS=-Lx", "LDLIBS=-lfour", "FAIL_AT=" + word});
+    CHECK(result.status == 2);
+    return result.err;
+  };
   const std::string folder = fs::canonical(session.path("in"));
-  CHECK(result.status == 2);
-  CHECK_THAT(result.err, Says("<-O3><-DA=b c><-Lx><" + folder + "/a.cpp>"));
-  CHECK_THAT(result.err, Says("<-lone><" + folder + "/two words.a><-lthree><-lfour>"));
+  CHECK_THAT(words_with("-c"), Says("<-O3><-DA=b c>") && Says("<" + folder + "/a.cpp>"));
+  CHECK_THAT(words_with("-lone"),
+             Says("<-O3><-DA=b c><-Lx>") && Says("<-lone><" + folder + "/two words.a><-lthree><-lfour>"));
 }
 
 TEST_CASE("a plug-in that cannot be built or loaded is refused with the cause") {

@@ -387,10 +387,9 @@ TEST_CASE("the option --fail-above fails when a profile has too few runs in the 
   const Profiling session;
   for (const char* name : {"a", "a", "b"}) REQUIRE(session.profile({"true"}, {"--name", name}).status == 0);
   std::filesystem::copy_file(session.path("p.db"), session.path("new.db"));
-  CHECK(session.rib({"compare", "p.db", "new.db", "--fail-above", "5%"}).status == 0);
   REQUIRE(session.profile({"true"}, {"--name", "b"}).status == 0);
   const ProcessResult result = session.rib({"compare", "p.db", "new.db", "--fail-above", "5%"});
-  CHECK(result.status == 1);
+  CHECK(result.status == 3);
   CHECK_THAT(result.err, Says("1 point could not be judged"));
 }
 

@@ -61,20 +61,15 @@ TEST_CASE("programs with regions from format 1 are still profiled, into its stor
   const std::string format = "format-1";
   const Session session;
   std::filesystem::copy(source_folder() / "tests/releases" / format / "store.sqlite", session.path());
-  for (const char* program : {"-regions", "-built_regions"}) {
-    const std::string path = build_folder() / "tests/profiled" / (format + program);
-    REQUIRE(session.rib({"profile", "-o", "store.sqlite", "--", path}).status == 0);
-  }
+  const std::string program = build_folder() / "tests/profiled" / (format + "-regions");
+  REQUIRE(session.rib({"profile", "-o", "store.sqlite", "--", program}).status == 0);
   std::map<std::string, std::string> counts;
   for (const CsvRow& row : session.rows({"summary", "store.sqlite"})) {
     if (row.at("kind") == "region") counts[row.at("name")] = row.at("count");
   }
-  CHECK(counts == decltype(counts){{"pass", "3"},
-                                   {"macro", "1"},
-                                   {"macro again", "1"},
-                                   {"pointer", "3"},
-                                   {"string", "3"},
-                                   {"built", "1"}});
+  CHECK(counts ==
+        decltype(counts){
+            {"pass", "3"}, {"macro", "1"}, {"macro again", "1"}, {"pointer", "3"}, {"string", "3"}});
 }
 
 }  // namespace

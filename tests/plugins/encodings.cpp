@@ -3,9 +3,9 @@
 
 #include <iostream>
 
-#include "analysis/counts.hpp"
 #include "counters/event.hpp"
 #include "counters/request.hpp"
+#include "stats/counts.hpp"
 
 int main(int /*count*/, char** arguments) try {
   std::vector<rib::counters::Request> requests;

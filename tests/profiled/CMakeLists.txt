@@ -9,9 +9,7 @@ target_link_options(rib_profiled_static PRIVATE -static -fno-sanitize=all)
 
 add_dependencies(rib_e2e_tests rib_profiled rib_profiled_static regions)
 
-# As users wrote and built them with each store format.
-foreach(name regions built_regions)
-  add_executable(format-1-${name} ../releases/format-1/${name}.cpp)
-  target_link_libraries(format-1-${name} PRIVATE rib_sdk)
-  add_dependencies(rib_e2e_tests format-1-${name})
-endforeach()
+# As users wrote it with store format 1.
+add_executable(format-1-regions ../releases/format-1/regions.cpp)
+target_link_libraries(format-1-regions PRIVATE rib_sdk)
+add_dependencies(rib_e2e_tests format-1-regions)

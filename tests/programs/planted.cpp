@@ -4,11 +4,16 @@
 //   planted chase UNITS KIB         follows a shuffled ring of lines
 //   planted threads UNITS COUNT     so many threads each do the first kind
 //   planted faults UNITS            touches a thousand new pages for each unit
+//   planted epoll UNITS             is the first kind, but fails if it was ever stopped while it waited
+//   planted waits UNITS MS          is the first kind, and then sleeps
 
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <numeric>
 #include <random>
@@ -47,6 +52,19 @@ void take_faults(std::size_t pages) {
   for (std::size_t i = 0; i < pages; ++i) static_cast<volatile char*>(memory)[i * page] = 1;
 }
 
+/// One thread waits in epoll_wait for as long as another works. Returns whether the call failed.
+bool is_interrupted(std::uint64_t units) {
+  const int done = eventfd(0, 0);
+  const int watcher = epoll_create1(0);
+  epoll_event event{.events = EPOLLIN};
+  epoll_ctl(watcher, EPOLL_CTL_ADD, done, &event);
+  const std::jthread worker([&] {
+    use_registers(units);
+    eventfd_write(done, 1);
+  });
+  return epoll_wait(watcher, &event, 1, -1) < 0;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -62,6 +80,11 @@ int main(int argc, char** argv) {
     for (std::jthread& thread : threads) thread = std::jthread(use_registers, units);
   } else if (kind == "faults") {
     take_faults(1000 * units);
+  } else if (kind == "epoll") {
+    return is_interrupted(units) ? 1 : 0;
+  } else if (kind == "waits") {
+    use_registers(units);
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::stoul(words.at(2))));
   } else {
     return 2;
   }

@@ -3,7 +3,7 @@
 // The predictors, the reorder buffer and the instruction fetch of a simulated machine, as formulas. A
 // neighbour that runs takes half of each.
 
-#include "probe/search/machine.hpp"
+#include "machine/probe/search/machine.hpp"
 #include "tests/simulator/design.hpp"
 
 namespace rib::test {

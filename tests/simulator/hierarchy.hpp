@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "probe/search/machine.hpp"
+#include "machine/probe/search/machine.hpp"
 #include "tests/simulator/design.hpp"
 
 namespace rib::test {

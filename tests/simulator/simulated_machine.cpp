@@ -13,11 +13,11 @@ namespace rib::test {
 
 using probe::Walk;
 
-class SimulatedMachine::SimulatedTrial : public probe::Trial {
+class SimulatedMachine::SimulatedLoop : public probe::TimedLoop {
  public:
   /// `settle` gives the cycles of a step with or without the neighbour. A warm-up takes at least
   /// `warm_steps`.
-  SimulatedTrial(SimulatedMachine& machine, std::size_t warm_steps, std::function<double(bool busy)> settle)
+  SimulatedLoop(SimulatedMachine& machine, std::size_t warm_steps, std::function<double(bool busy)> settle)
       : machine_(machine), warm_steps_(warm_steps), settle_(std::move(settle)) {}
 
   double ns_per_step(std::size_t steps) override {
@@ -69,7 +69,7 @@ void SimulatedMachine::require_code() const {
     throw std::system_error(std::make_error_code(std::errc::permission_denied), "generated code");
 }
 
-std::unique_ptr<probe::Trial> SimulatedMachine::prepare(const Walk& walk) {
+std::unique_ptr<probe::TimedLoop> SimulatedMachine::prepare(const Walk& walk) {
   const std::size_t bytes = std::ranges::max(walk.offsets);
   if (walk.kind == Walk::Kind::loads) {
     reserve(bytes);
@@ -78,17 +78,17 @@ std::unique_ptr<probe::Trial> SimulatedMachine::prepare(const Walk& walk) {
     constexpr double ns_for_a_byte = 0.5;  // of page faults
     now_ns_ += ns_for_a_byte * static_cast<double>(bytes);
   }
-  return std::make_unique<SimulatedTrial>(*this, 2 * walk.offsets.size(), [this, &walk](bool busy) {
+  return std::make_unique<SimulatedLoop>(*this, 2 * walk.offsets.size(), [this, &walk](bool busy) {
     return is_row(walk) ? row_cycles(design_, walk, busy) : hierarchy_.settled_cycles(walk, busy);
   });
 }
 
-std::unique_ptr<probe::Trial> SimulatedMachine::prepare_routine(const probe::Routine& routine) {
+std::unique_ptr<probe::TimedLoop> SimulatedMachine::prepare_routine(const probe::Routine& routine) {
   const bool learns = routine.kind == probe::Routine::Kind::repeating_branch;
   if (!learns && routine.kind != probe::Routine::Kind::random_branch) require_code();
-  return std::make_unique<SimulatedTrial>(
-      *this, learns ? 24 * routine.extent : 0,
-      [this, routine](bool busy) { return routine_cycles(design_, routine, busy); });
+  return std::make_unique<SimulatedLoop>(*this, learns ? 24 * routine.extent : 0, [this, routine](bool busy) {
+    return routine_cycles(design_, routine, busy);
+  });
 }
 
 std::vector<double> SimulatedMachine::ns_per_load(const probe::Reload& reload) {

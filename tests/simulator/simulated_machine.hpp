@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "probe/search/machine.hpp"
+#include "machine/probe/search/machine.hpp"
 #include "tests/simulator/design.hpp"
 #include "tests/simulator/hierarchy.hpp"
 
@@ -23,12 +23,12 @@ class SimulatedMachine : public probe::Machine {
   double now_ns() override { return now_ns_; }
   probe::Pace pace() override;
   void reserve(std::size_t bytes) override;
-  std::unique_ptr<probe::Trial> prepare(const probe::Walk& walk) override;
-  std::unique_ptr<probe::Trial> prepare_routine(const probe::Routine& routine) override;
+  std::unique_ptr<probe::TimedLoop> prepare(const probe::Walk& walk) override;
+  std::unique_ptr<probe::TimedLoop> prepare_routine(const probe::Routine& routine) override;
   std::vector<double> ns_per_load(const probe::Reload& reload) override;
 
  private:
-  class SimulatedTrial;
+  class SimulatedLoop;
 
   [[nodiscard]] bool neighbour_runs() const;
   void require_code() const;

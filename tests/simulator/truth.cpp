@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "probe/search/front_end.hpp"
+#include "machine/probe/search/front_end.hpp"
 #include "tests/simulator/simulated_machine.hpp"
 
 namespace rib::test {

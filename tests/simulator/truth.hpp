@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "probe/result.hpp"
-#include "probe/search/detect.hpp"
+#include "machine/probe/result.hpp"
+#include "machine/probe/search/detect.hpp"
 #include "tests/simulator/design.hpp"
 
 namespace rib::test {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/summary.hpp"
+#include "stats/summary.hpp"
 
 namespace rib::test {
 

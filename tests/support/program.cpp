@@ -98,6 +98,11 @@ int Session::wait_for(pid_t process) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+void Session::shell(const std::string& line) const {
+  const ProcessResult result = run_process({"sh", "-ec", line}, {}, path());
+  if (result.status != 0) throw std::runtime_error(line + " failed: " + result.out + result.err);
+}
+
 void Session::write(const std::string& name, std::string_view text) const { write_file(path(name), text); }
 
 }  // namespace rib::test

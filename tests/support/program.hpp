@@ -41,6 +41,8 @@ class Session {
   /// The exit status, or 128 plus the signal.
   static int wait_for(pid_t process);
 
+  /// Runs a line of /bin/sh in the folder. Throws unless it succeeds.
+  void shell(const std::string& line) const;
   void write(const std::string& name, std::string_view text) const;
   [[nodiscard]] std::filesystem::path path(const std::string& name = "") const {
     return folder_.path() / name;

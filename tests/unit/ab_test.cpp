@@ -4,11 +4,15 @@
 #include <functional>
 #include <random>
 
-#include "analysis/contrast.hpp"
 #include "base/text.hpp"
+#include "build/placement.hpp"
+#include "stats/contrast.hpp"
+#include "stats/difference.hpp"
+#include "stats/looks.hpp"
 #include "study/ab/sheets.hpp"
-#include "study/ab/sizing.hpp"
 #include "study/ab/words.hpp"
+#include "study/explain/causes.hpp"
+#include "study/sizing.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib::ab {
@@ -49,6 +53,10 @@ class DriftingCore {
   double speed_ = 1;
 };
 
+Judgement judge_rows(const RunRatios& runs, const Criteria& criteria, double rows) {
+  return judge_runs(runs, criteria, error_rate * share_of_look(runs.median.size()) / rows);
+}
+
 /// Follows the rule as the study does. `add_run` adds a value to each kind of ratio.
 Judgement follow_rule(const std::function<void(RunRatios&)>& add_run, const Criteria& criteria = {},
                       bool is_placed = false, std::size_t looks = 8) {
@@ -56,7 +64,7 @@ Judgement follow_rule(const std::function<void(RunRatios&)>& add_run, const Crit
   Judgement row;
   for (std::size_t look = 0; look < looks && !row.is_settled; ++look) {
     while (runs.median.size() < runs_at_look(look)) add_run(runs);
-    row = judge_runs(runs, criteria, 1);
+    row = judge_rows(runs, criteria, 1);
   }
   return row;
 }
@@ -133,9 +141,9 @@ TEST_CASE("a change in the mean or the tail alone gives a verdict, and fails a g
 TEST_CASE("a tail that is one step of the timer longer has not surely moved") {
   RunRatios runs;
   for (std::size_t run = 0; run < runs_at_look(0); ++run) add_ratios(runs, 1, 1, 1.09);
-  CHECK(judge_runs(runs, {}, 1).moved == moved::tail);
+  CHECK(judge_rows(runs, {}, 1).moved == moved::tail);
   runs.step_share = 0.1;
-  CHECK(judge_runs(runs, {}, 1).verdict == verdict::same);
+  CHECK(judge_rows(runs, {}, 1).verdict == verdict::same);
 }
 
 TEST_CASE("a gain in the median does not hide a loss in the mean, nor the other way round") {
@@ -152,7 +160,7 @@ TEST_CASE("the stopping rule keeps its error rate under drift and heavy tails") 
   int wrong = 0;
   int wrong_by_plain_intervals = 0;
   for (int command = 0; command < commands; ++command) {
-    std::array<double, placements> layouts{};
+    std::array<double, placing::builds> layouts{};
     for (double& layout : layouts) layout = is_placed ? 0.02 * core.heavy() : 0;
     double noise = 0.05;
     bool has_plain_error = false;
@@ -164,7 +172,7 @@ TEST_CASE("the stopping rule keeps its error rate under drift and heavy tails") 
           const auto ticks = core.run([](std::size_t, std::size_t) { return 2000; }, 2, 1);
           const double ratio =
               contrast_of({"", "", Kind::fine_median}, ticks[1], ticks[0], DriftingCore::step) *
-              std::exp(noise * core.heavy() + layouts.at(runs.median.size() % placements));
+              std::exp(noise * core.heavy() + layouts.at(runs.median.size() % placing::builds));
           add_ratios(runs, ratio, ratio * std::exp(noise * core.heavy()),
                      ratio * std::exp(4 * noise * core.heavy()));
           if (runs.median.size() % 8 != 0) return;
@@ -197,36 +205,93 @@ TEST_CASE("the stopping rule keeps its error rate when each process is either qu
 
 TEST_CASE("the stopping rule keeps its error rate when the ratio itself drifts") {
   constexpr int commands = 1000;
+  const double correlation = GENERATE(0.3, 0.6);  // the second is the most that the rule allows for unseen
+  const bool is_placed = GENERATE(false, true);
   DriftingCore core(7);
   int wrong = 0;
   double drift = 0;
   const auto add_run = [&](RunRatios& runs) {
-    drift = 0.3 * drift + 0.1 * core.heavy();
+    drift = correlation * drift + 0.1 * core.heavy();
     add_ratios(runs, std::exp(drift), std::exp(drift), std::exp(drift));
   };
   for (int command = 0; command < commands; ++command)
-    wrong += static_cast<int>(finds_change(follow_rule(add_run, {}, false, 6)));
+    wrong += static_cast<int>(finds_change(follow_rule(add_run, {}, is_placed, 6)));
   CHECK(wrong <= commands / 100);
+}
+
+// Its looks end when the intervals are narrow, and it names a cause whose interval lies above 0.
+TEST_CASE("explain keeps its error rate for a cause that is absent, when the runs drift") {
+  constexpr int commands = 400;
+  const double correlation = GENERATE(0.0, 0.6);
+  const std::vector<Arm> arms = explain::causes_protocol({}, {}).arms;
+  DriftingCore core(8);
+  int wrong = 0;
+  for (int command = 0; command < commands; ++command) {
+    std::vector<double> drifts(arms.size());
+    std::vector<explain::ArmTimes> runs;
+    explain::Causes causes;
+    for (std::size_t look = 0; look < 4 && (look == 0 || !causes.is_precise()); ++look) {
+      while (runs.size() < runs_at_look(look)) {
+        explain::ArmTimes& times = runs.emplace_back();
+        for (std::size_t i = 0; i < arms.size(); ++i) {
+          const bool lacks_data =
+              arms[i].name.starts_with(arm::measured) && arms[i].levelling.depth < Levelling::Depth::data;
+          times[arms[i].name] =
+              (lacks_data ? 2000 : 1000) + (drifts[i] = correlation * drifts[i] + 30 * core.heavy());
+        }
+      }
+      causes = explain::split(runs, 0, {}, 1, 1 - usual_error * share_of_look(runs.size()));
+    }
+    wrong += static_cast<int>(explain::is_shown(causes.extra_of(explain::Cause::code)));
+  }
+  CHECK(wrong <= commands * usual_error);
+}
+
+TEST_CASE("a long run is held against the short runs of its own placement") {
+  RunRatios runs{.is_placed = true};
+  for (std::size_t run = 1; run <= 8; ++run) runs.median.push_back(run % placing::offsets == 0 ? 0.7 : 1.1);
+  CHECK(departure_of(0.705, 0, runs, 0.01) == 0);
+  CHECK(departure_of(0.9, 0, runs, 0.01) == 1);
+  CHECK(departure_of(0.9, 1, runs, 0.01) == -1);
+  CHECK(departure_of(3, 0, {}, 0.01) == 0);
+}
+
+TEST_CASE("no row that a gate fails is faster without the gate") {
+  const Estimate gain{0.8, 0.79, 0.81};
+  const Estimate loss{1.5, 1.4, 1.6};
+  for (const auto& [mean, tail] : {std::pair(loss, gain), {gain, loss}}) {
+    CHECK(judge_ratios(gain, mean, tail, {.fail_above = 0.05}).gate == Gate::failed);
+    CHECK(judge_ratios(gain, mean, tail, {}).verdict == verdict::slower);
+  }
+}
+
+TEST_CASE("subjects are ranked by one statistic") {
+  const auto exactly = [](double ratio) { return Estimate{ratio, ratio - 0.001, ratio + 0.001}; };
+  // The first has a far shorter tail, but the second is the quicker.
+  const std::vector others = {judge_ratios(exactly(1), exactly(1), exactly(0.5), {}),
+                              judge_ratios(exactly(0.9), exactly(0.9), exactly(0.9), {})};
+  REQUIRE(others[0].moved == moved::tail);
+  CHECK(standing_of(others, 0.01).leaders == std::vector<std::size_t>{2});
 }
 
 TEST_CASE("more rows get wider intervals, and one run decides nothing") {
   RunRatios runs;
   for (std::size_t run = 0; run < runs_at_look(0); ++run)
     add_ratios(runs, 1 + 0.01 * static_cast<double>(run * 5 % 8), 1, 1);
-  CHECK(judge_runs(runs, {}, 10).median.high > judge_runs(runs, {}, 1).median.high);
-  CHECK(judge_runs({}, {}, 1).verdict == verdict::unclear);
-  CHECK(judge_runs({{2}, {2}, {2}}, {.fail_above = 0.05}, 1).gate == Gate::open);
+  CHECK(judge_rows(runs, {}, 10).median.high > judge_rows(runs, {}, 1).median.high);
+  CHECK(judge_rows({}, {}, 1).verdict == verdict::unclear);
+  CHECK(judge_rows({{2}, {2}, {2}}, {.fail_above = 0.05}, 1).gate == Gate::open);
 }
 
 TEST_CASE("a loop that lies elsewhere in its function is the same, and more work in it is slower") {
-  constexpr std::array<double, offsets> speeds = {1, 1.3, 1, 1.05};
+  constexpr std::array<double, placing::offsets> speeds = {1, 1.3, 1, 1.05};
   for (const double work : {1.0, 1.1}) {
     DriftingCore core(4);
     const Judgement row = follow_rule(
         [&](RunRatios& runs) {
           const std::size_t run = runs.median.size();
-          const double ratio = work * speeds.at((run + 1) % offsets) / speeds.at(run % offsets) *
-                               std::exp(0.003 * core.heavy());
+          const double ratio = work * speeds.at((run + 1) % placing::offsets) /
+                               speeds.at(run % placing::offsets) * std::exp(0.003 * core.heavy());
           add_ratios(runs, ratio, ratio, ratio);
         },
         {}, true);
@@ -253,7 +318,7 @@ TEST_CASE("balanced orders favour no arm") {
 
 TEST_CASE(
     "padding goes before a function's own alignment, and not into data, cold parts or inline assembly") {
-  const ShiftedAssembly shifted = shift_functions(
+  const build::ShiftedAssembly shifted = build::shift_functions(
       "\t.text\n\t.p2align 4\n\t.globl\tf\n\t.type\tf, @function\nf:\n\tret\n"
       "\t.type\tf.cold, @function\nf.cold:\n\tret\n"
       "#APP\n.type g, @function\ng:\n#NO_APP\n"
@@ -264,13 +329,13 @@ TEST_CASE(
   CHECK_THAT(shifted.text, Says("\t.balign 64\n\t.fill 32,1,0\n\t.p2align 4\n\t.globl\tf\n"));
 }
 
-Entrant entrant_of(const std::string& name, const WorkloadType& type,
-                   const std::vector<std::uint64_t>& sizes = {}) {
-  Entrant entrant{name, name};
+Side side_of(const std::string& name, const WorkloadType& type,
+             const std::vector<std::uint64_t>& sizes = {}) {
+  Side side{name, name};
   for (const std::uint64_t size : sizes)
-    entrant.points.push_back({name, " n=" + std::to_string(size), stage_of(type, {{"n", size}})});
-  if (sizes.empty()) entrant.points.push_back({name, "", stage_of(type)});
-  return entrant;
+    side.points.push_back({name, " n=" + std::to_string(size), stage_of(type, {{"n", size}})});
+  if (sizes.empty()) side.points.push_back({name, "", stage_of(type)});
+  return side;
 }
 
 TEST_CASE("subjects that do not match are told how to") {
@@ -281,39 +346,37 @@ TEST_CASE("subjects that do not match are told how to") {
       "w", "", {.parameters = {count_parameter("n", 1, ""), count_parameter("m", 1, "")}}};
   WorkloadType phased = usual;
   phased.declaration.phases = {"read", "write"};
-  const Entrant a = entrant_of("a", usual);
-  CHECK(match(a, entrant_of("b", larger, {1})).empty());
-  CHECK_THROWS_WITH(match(a, entrant_of("b", larger)),
+  const Side a = side_of("a", usual);
+  CHECK(match(a, side_of("b", larger, {1})).empty());
+  CHECK_THROWS_WITH(match(a, side_of("b", larger)),
                     Says("a has n=1, and b has n=2; to match them, give both the same with --set n=VALUE"));
-  CHECK_THROWS_WITH(match(a, entrant_of("b", renamed)), Says("declare the same names"));
-  CHECK_THROWS_WITH(match(a, entrant_of("b", phased)), Says("declare the same phases"));
-  CHECK_THROWS_WITH(match(a, entrant_of("b", usual, {1, 2})), Says("one sweep"));
-  CHECK_THROWS_WITH(match(entrant_of("a", usual, {1, 3}), entrant_of("b", usual, {1, 2})),
-                    Says("--set n=VALUE"));
-  CHECK_THAT(match(a, entrant_of("b", extended)), Says("only b has m"));
-  CHECK_THAT(match(a, entrant_of("b", usual, {5})), Says("n is 1 in a and 5 in b"));
+  CHECK_THROWS_WITH(match(a, side_of("b", renamed)), Says("declare the same names"));
+  CHECK_THROWS_WITH(match(a, side_of("b", phased)), Says("declare the same phases"));
+  CHECK_THROWS_WITH(match(a, side_of("b", usual, {1, 2})), Says("one sweep"));
+  CHECK_THROWS_WITH(match(side_of("a", usual, {1, 3}), side_of("b", usual, {1, 2})), Says("--set n=VALUE"));
+  CHECK_THAT(match(a, side_of("b", extended)), Says("only b has m"));
+  CHECK_THAT(match(a, side_of("b", usual, {5})), Says("n is 1 in a and 5 in b"));
 }
 
 TEST_CASE("the answer says who wins where, and names no winner among overlapping intervals") {
   const WorkloadType type{"w", "", {.parameters = {count_parameter("n", 1, "")}}};
-  Answer answer;
-  for (const char* const name : {"a", "b|c", "d"})
-    answer.entrants.push_back(entrant_of(name, type, {1, 2, 3}));
-  const auto add_heat = [&](std::size_t point, Condition condition, double second, double third) {
-    Heat& heat = answer.heats.emplace_back(Heat{point, condition, "main"});
+  Comparisons answer;
+  for (const char* const name : {"a", "b|c", "d"}) answer.sides.push_back(side_of(name, type, {1, 2, 3}));
+  const auto add_comparison = [&](std::size_t point, Condition condition, double second, double third) {
+    Comparison& comparison = answer.all.emplace_back(Comparison{point, condition, "main"});
     for (const double ratio : {second, third}) {
-      heat.results.push_back(
-          {.entrant = heat.results.size() + 1,
+      comparison.results.push_back(
+          {.side = comparison.results.size() + 1,
            .reference_ns = 100,
            .judgement = follow_rule([&](RunRatios& runs) { add_ratios(runs, ratio, ratio, ratio); })});
     }
   };
-  add_heat(0, Condition::warm, 0.5, 2);
-  add_heat(0, Condition::cold, 2, 0.8);
-  add_heat(1, Condition::warm, 0.8, 2);
-  add_heat(1, Condition::cold, 0.5, 0.5001);
-  add_heat(2, Condition::warm, 1.5, 2);
-  add_heat(2, Condition::cold, 1, 2);
+  add_comparison(0, Condition::warm, 0.5, 2);
+  add_comparison(0, Condition::cold, 2, 0.8);
+  add_comparison(1, Condition::warm, 0.8, 2);
+  add_comparison(1, Condition::cold, 0.5, 0.5001);
+  add_comparison(2, Condition::warm, 1.5, 2);
+  add_comparison(2, Condition::cold, 1, 2);
   CHECK(describe(answer) ==
         std::vector<std::string>{
             "When warm, b|c wins from n=1 to n=2: the next takes 1.250 to 2.00 times as long.",
@@ -330,6 +393,10 @@ TEST_CASE("the answer says who wins where, and names no winner among overlapping
   CHECK(chart.curves[0].dots.at(2).y.value == Approx(1.5));
 }
 
+RunSize size_after(const Costs& costs, bool is_warm) {
+  return size_for({2, 1024, 30e6, is_warm}, costs, 2, 2);
+}
+
 TEST_CASE("after a disturbed first run, rare slow calls still do not move the median") {
   const double call_ns = GENERATE(10e3, 150e3, 5e6);
   const RunSize size = size_after({.repeat_ns = 20e6, .call_ns = call_ns}, true);
@@ -340,9 +407,9 @@ TEST_CASE("after a disturbed first run, rare slow calls still do not move the me
 }
 
 TEST_CASE("runs of long calls, and cold ones, keep to the fewest turns") {
-  CHECK(size_after({.repeat_ns = 2e9, .call_ns = 0.5e9}, true).repeats == fewest_repeats);
+  CHECK(size_after({.repeat_ns = 2e9, .call_ns = 0.5e9}, true).repeats == 2);
   const RunSize cold = size_after({.repeat_ns = 40e6, .call_ns = 10e3}, false);
-  CHECK(cold.repeats == fewest_repeats);
+  CHECK(cold.repeats == 2);
   CHECK(cold.block == 1);
 }
 

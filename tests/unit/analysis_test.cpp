@@ -1,6 +1,6 @@
 #include <random>
 
-#include "study/precision.hpp"
+#include "stats/precision.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/made_up_runs.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "bridge/first_work.hpp"
 #include "report/answer_pictures.hpp"
+#include "runtime/bridge/first_work.hpp"
 #include "study/bench/sheets.hpp"
 #include "tests/support/catch.hpp"
 
@@ -25,19 +25,32 @@ TEST_CASE("interference precedes the first segment with work, or each one if no 
 }
 
 TEST_CASE("the picture of a suite has each time above its benchmark's name") {
-  const std::vector<bench::Result> results = {
-      {.name = "mild", .phase = "main", .warm = {10}, .warm_single = {30}, .lukewarm = {40}, .cold = {60}},
-      {.name = "frail",
-       .phase = "main",
-       .warm = {20},
-       .warm_single = {40},
-       .lukewarm = {400},
-       .cold = {900}}};
+  const std::vector<bench::Result> results = {{.name = "mild",
+                                               .phase = "main",
+                                               .warm = {10},
+                                               .warm_single = {30},
+                                               .lukewarm = {40},
+                                               .cold = {60},
+                                               .slowdowns = {{Condition::cold, {2}}}},
+                                              {.name = "frail",
+                                               .phase = "main",
+                                               .warm = {20},
+                                               .warm_single = {40},
+                                               .lukewarm = {400},
+                                               .cold = {900},
+                                               .slowdowns = {{Condition::cold, {22}}}}};
   const Chart chart = bench::chart_of(results, "suite", {});
   CHECK(chart.categories == std::vector<std::string>{"frail", "mild"});
   std::vector<std::pair<double, double>> cold;
   for (const Chart::Dot& dot : chart.curves.back().dots) cold.emplace_back(dot.x, dot.y.value);
   CHECK(cold == std::vector<std::pair<double, double>>{{0, 900}, {1, 60}});
+}
+
+TEST_CASE("a long run agrees with short ones within their interval and a twentieth") {
+  CHECK(bench::agrees(114, {100, 90, 110}));
+  CHECK(!bench::agrees(117, {100, 90, 110}));
+  CHECK(!bench::agrees(85, {100, 90, 110}));
+  CHECK(bench::agrees(104, {100}));
 }
 
 TEST_CASE("a stored picture names its units as the store's columns do") {

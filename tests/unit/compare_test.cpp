@@ -1,4 +1,4 @@
-#include "analysis/compare.hpp"
+#include "stats/compare.hpp"
 
 #include "tests/support/catch.hpp"
 #include "tests/support/made_up_runs.hpp"
@@ -60,7 +60,7 @@ TEST_CASE("among many unchanged points none is called different, and a true chan
     const Results before = {{experiment_of(old_rows)}};
     const Results after = {{experiment_of(new_rows)}};
     for (const ComparedRow& point : compare(before, after).rows) {
-      const std::string_view verdict = verdict_of(point.difference.ratio);
+      const std::string_view verdict = point.judgement.verdict;
       const bool changed = point.new_row->parameters[0] == Cell(7L);
       (changed ? found : false_alarms) += verdict == "slower" || (verdict == "faster" && !changed) ? 1 : 0;
     }
@@ -70,7 +70,11 @@ TEST_CASE("among many unchanged points none is called different, and a true chan
 }
 
 TEST_CASE("verdicts follow the interval") {
-  CHECK(verdict_of({1.03, 1.01, 1.049}) == "same");
+  const auto verdict_of = [](const Estimate& ratio) {
+    return judge_ratios(ratio, {}, {}, {.resolve = 0.05}).verdict;
+  };
+  CHECK(verdict_of({1.02, 0.99, 1.049}) == "same");
+  CHECK(verdict_of({1.005, 1.002, 1.008}) == "slower");
   CHECK(verdict_of({1.05, 1.01, 1.09}) == "slower");
   CHECK(verdict_of({0.8, 0.7, 0.9}) == "faster");
   CHECK(verdict_of({1.0, 0.9, 1.1}) == "unclear");
@@ -84,7 +88,7 @@ TEST_CASE("a comparison takes the latest variant, and shows points that one side
       {experiment_of({row(300, 1), row(100, 3)}, "b", "3"), experiment_of({row(200, 1)}, "c", "2")}};
   const Comparison comparison = compare(before, after);
   REQUIRE(comparison.rows.size() == 3);
-  CHECK(comparison.rows[0].difference.ratio.value == Approx(3));
+  CHECK(comparison.rows[0].judgement.median.value == Approx(3));
   CHECK(comparison.rows[1].old_row == nullptr);
   CHECK(comparison.rows[2].new_row == nullptr);
   CHECK_THAT(comparison.notes.at(0), Says("variant c of the new store is left out"));

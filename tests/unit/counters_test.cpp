@@ -7,12 +7,12 @@
 #include <cmath>
 #include <rib/meter.hpp>
 
-#include "analysis/counts.hpp"
 #include "base/text.hpp"
 #include "counters/pmu.hpp"
+#include "counters/test_count.hpp"
 #include "counters/topdown.hpp"
-#include "counters/trial.hpp"
 #include "counters/user_read.hpp"
+#include "stats/counts.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/made_up_system.hpp"
 
@@ -137,7 +137,7 @@ TEST_CASE("a user-space read extends the sign, retries, and gives up when the ev
 
 TEST_CASE("a phase's counts are the sum of its segments, without what lies between") {
   const Event faults = find_event("page-faults");
-  const Trial trial;
+  const TestCount trial;
   if (!trial.fits({&faults, 1}, Backend::perf_read)) {
     WARN("Skipped: this system allows no perf_event, as under qemu-user");
     return;

@@ -1,4 +1,4 @@
-#include "doctor/doctor.hpp"
+#include "machine/doctor/doctor.hpp"
 
 #include "base/process.hpp"
 #include "platform/scheduling.hpp"

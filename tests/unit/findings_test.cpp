@@ -1,4 +1,4 @@
-#include "analysis/findings.hpp"
+#include "stats/findings.hpp"
 
 #include "tests/support/catch.hpp"
 #include "tests/support/made_up_runs.hpp"

@@ -1,4 +1,4 @@
-#include "analysis/flags.hpp"
+#include "stats/flags.hpp"
 
 #include <algorithm>
 

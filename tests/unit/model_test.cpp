@@ -1,9 +1,9 @@
 #include <functional>
 
-#include "model/curve.hpp"
-#include "model/queueing.hpp"
-#include "model/resource_model.hpp"
-#include "model/verdict.hpp"
+#include "queueing/queueing.hpp"
+#include "queueing/resource_model.hpp"
+#include "stats/curve.hpp"
+#include "study/sensitivity/response.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib::test {
@@ -24,7 +24,7 @@ TEST_CASE("a curve goes through its knots, falls where they fall, and is flat be
 
 /// Rungs from 0 to 4 MiB, or to 4096 pages, of a workload that takes 100 ns when warm.
 Response response_of(const std::function<double(std::size_t resource, double amount)>& slowdown_at) {
-  Response response;
+  Response response{.warm_ns = 100};
   for (std::size_t r = 0; r < resources.size(); ++r) {
     for (int step = 0; step <= 11; ++step) {
       const double amount = step == 0 ? 0 : std::ldexp(r == 2 ? 2 : 2 * kib, step);
@@ -37,12 +37,14 @@ Response response_of(const std::function<double(std::size_t resource, double amo
 }
 
 TEST_CASE("the verdict says from where each trasher hurts, and names no cause") {
-  const Response response = response_of([](std::size_t resource, double amount) {
+  Response response = response_of([](std::size_t resource, double amount) {
     if (resource == 0) return amount >= 32 * kib ? 3.0 : amount == 4 * kib ? 1.5 : 1.0;  // one stray point
     if (resource == 1) return amount > 1024 * kib ? 9.0 : amount >= 512 * kib ? 2.5 : 1.0;
     return 1.05;
   });
-  CHECK(describe_verdict(judge(response, response.rungs[0][9].row, response.rungs[1].back().row)) ==
+  response.conditions = {{Condition::lukewarm, {response.rungs[0][9]}},
+                         {Condition::cold, {response.rungs[1].back()}}};
+  CHECK(describe_response(response) ==
         std::vector<std::string>{"Warm:     100 ns", "Lukewarm: 300 ns, 3.00 times (2.95 to 3.05)",
                                  "Cold:     900 ns, 9.00 times (8.95 to 9.05)",
                                  "The data trasher slows it from 32 KiB: 3.00 times (2.95 to 3.05)",
@@ -54,7 +56,7 @@ TEST_CASE("the verdict claims nothing that was not measured or that the interval
   for (auto& rungs : response.rungs) {
     for (Rung& rung : rungs) rung.row.slowdown.low = 0.9;
   }
-  const std::vector<std::string> lines = describe_verdict(judge(response, {}, {}));
+  const std::vector<std::string> lines = describe_response(response);
   CHECK(lines.at(2) == "Cold:     not measured");
   CHECK_THAT(lines.at(3), Says("Not found sensitive"));
 }
@@ -64,9 +66,9 @@ TEST_CASE("the verdict blames no resource for what waiting as long does too") {
   for (std::size_t r = 0; r < resources.size(); ++r) {
     for (Rung& rung : response.rungs[r]) rung.row.idle_slowdown = {r == branch_resource ? 1.5 : 1.95};
   }
-  const Verdict verdict = judge(response, {}, {});
-  REQUIRE(verdict.onsets.size() == 1);
-  CHECK(verdict.onsets[0].resource == branch_resource);
+  const std::vector<std::string> lines = describe_response(response);
+  REQUIRE(lines.size() == 4);
+  CHECK_THAT(lines.back(), Says("The branch trasher"));
 }
 
 ResourceModel model_through(const std::vector<double>& degrees, const std::function<double(double)>& ns_at) {

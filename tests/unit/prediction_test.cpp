@@ -1,6 +1,6 @@
 // Prediction against a simulated core, whose caches know nothing of the predictor's arithmetic.
 
-#include "model/prediction.hpp"
+#include "study/predict/prediction.hpp"
 
 #include <random>
 
@@ -18,7 +18,7 @@ struct Demand {
   std::size_t history = 0;
 };
 
-/// Set-associative, with a hashed index. It evicts the entry that was used longest ago.
+/// Set-associative, with a hashed index. It evicts the one that was used longest ago.
 class SimulatedStore {
  public:
   SimulatedStore(std::size_t sets, std::size_t ways) : sets_(sets), ways_(ways) {}
@@ -55,17 +55,17 @@ double simulated_slowdown(const Demand& victim, const Demand& neighbour, bool sh
   return cycles(victim, 1) / warm;
 }
 
-Imprint simulated_imprint(const Demand& neighbour) {
+Disturbance simulated_disturbance(const Demand& neighbour) {
   const std::map<std::string_view, Demand> holds = {
       {"near_data", {.data = 160}},      {"small_data", {.data = 50}}, {"near_code", {.code = 160}},
       {"small_code", {.code = 40}},      {"near_tlb", {.pages = 32}},  {"history", {.history = 250}},
       {"short_history", {.history = 60}}};
-  Imprint imprint{.ns = 1000};
+  Disturbance disturbance{.ns = 1000};
   for (std::size_t g = 0; g < guards.size(); ++g) {
     if (holds.contains(guards[g].phase))
-      imprint.losses[g] = simulated_slowdown(holds.at(guards[g].phase), neighbour) - 1;
+      disturbance.losses[g] = simulated_slowdown(holds.at(guards[g].phase), neighbour) - 1;
   }
-  return imprint;
+  return disturbance;
 }
 
 Demand random_demand(std::mt19937_64& random, std::size_t scale) {
@@ -73,15 +73,15 @@ Demand random_demand(std::mt19937_64& random, std::size_t scale) {
   return {up_to(160), up_to(160), up_to(32), up_to(250)};
 }
 
-Frailty simulated_frailty(const Demand& victim) {
+VictimModel simulated_model(const Demand& victim) {
   std::mt19937_64 random(1);
   std::normal_distribution<double> noise(1, 0.01);
-  std::vector<Lesson> lessons(36);
-  for (Lesson& lesson : lessons) {
+  std::vector<Observation> observations(36);
+  for (Observation& observation : observations) {
     const Demand yardstick = random_demand(random, 3);
-    lesson = {simulated_imprint(yardstick), simulated_slowdown(victim, yardstick) * noise(random)};
+    observation = {simulated_disturbance(yardstick), simulated_slowdown(victim, yardstick) * noise(random)};
   }
-  return learn_frailty(lessons);
+  return learn_model(observations);
 }
 
 TEST_CASE("predictions on a simulated core are close, and their intervals hold the truth") {
@@ -91,11 +91,11 @@ TEST_CASE("predictions on a simulated core are close, and their intervals hold t
   int covered = 0;
   for (int v = 0; v < 4; ++v) {
     const Demand victim = random_demand(random, 1);
-    const Frailty frailty = simulated_frailty(victim);
+    const VictimModel model = simulated_model(victim);
     for (int n = 0; n < 10; ++n) {
       const Demand neighbour = random_demand(random, 2);
       const double truth = slowdowns.emplace_back(simulated_slowdown(victim, neighbour));
-      const Estimate predicted = predict(frailty, simulated_imprint(neighbour), 0).slowdown;
+      const Estimate predicted = predict(model, simulated_disturbance(neighbour), 0).slowdown;
       errors.push_back(std::abs(predicted.value / truth - 1));
       covered += predicted.low <= truth && truth <= predicted.high ? 1 : 0;
     }
@@ -106,14 +106,15 @@ TEST_CASE("predictions on a simulated core are close, and their intervals hold t
 }
 
 TEST_CASE("a prediction names the planted resource, and none where nothing is shared") {
-  const Frailty frailty = simulated_frailty({100, 100, 24, 150});
+  const VictimModel model = simulated_model({100, 100, 24, 150});
   const auto beside = [&](const Demand& neighbour) {
-    return predict(frailty, simulated_imprint(neighbour), 0);
+    return predict(model, simulated_disturbance(neighbour), 0);
   };
   CHECK(beside({.data = 300}).resource == "data");
   CHECK(beside({.code = 300}).resource == "code");
   CHECK(beside({.history = 600}).resource == "branches");
-  const Prediction harmless = predict(simulated_frailty({.data = 100}), simulated_imprint({.code = 300}), 0);
+  const Prediction harmless =
+      predict(simulated_model({.data = 100}), simulated_disturbance({.code = 300}), 0);
   CHECK(harmless.slowdown.value == Approx(1).margin(0.02));
   CHECK(harmless.resource.empty());
   CHECK(harmless.flags.empty());
@@ -123,7 +124,7 @@ TEST_CASE("code that the neighbour runs too is not counted as lost") {
   const Demand victim{.data = 60, .code = 120};
   const Demand neighbour{.data = 250, .code = 200};
   const double shared = shared_code_of({.code_lines = {1, 2}}, {.code_lines = {1, 2, 3}});
-  const Prediction prediction = predict(simulated_frailty(victim), simulated_imprint(neighbour), shared);
+  const Prediction prediction = predict(simulated_model(victim), simulated_disturbance(neighbour), shared);
   const double truth = simulated_slowdown(victim, neighbour, true);
   CHECK(std::abs(prediction.slowdown.value - truth) <
         std::abs(simulated_slowdown(victim, neighbour) - truth));
@@ -136,33 +137,33 @@ TEST_CASE("code that the neighbour runs too is not counted as lost") {
 
 TEST_CASE("a prediction says when it rests on too little, or on waiting") {
   const Demand victim{100, 100, 24, 150};
-  Frailty frailty = simulated_frailty(victim);
-  Imprint neighbour = simulated_imprint({.data = 300});
-  const auto flags = [&] { return predict(frailty, neighbour, 0).flags; };
+  VictimModel model = simulated_model(victim);
+  Disturbance neighbour = simulated_disturbance({.data = 300});
+  const auto flags = [&] { return predict(model, neighbour, 0).flags; };
   using Flags = std::vector<std::string>;
   CHECK(flags().empty());
-  frailty.lessons.push_back({neighbour, simulated_slowdown(victim, {.data = 300}), true});
+  model.observations.push_back({neighbour, simulated_slowdown(victim, {.data = 300}), true});
   CHECK(flags() == Flags{"waiting"});
-  frailty.lessons.pop_back();
-  std::vector<Lesson> erratic = frailty.lessons;
+  model.observations.pop_back();
+  std::vector<Observation> erratic = model.observations;
   for (std::size_t i = 0; i < erratic.size(); i += 2) erratic[i].slowdown *= 2;
-  CHECK(predict(learn_frailty(erratic), neighbour, 0).flags == Flags{"poor-fit"});
+  CHECK(predict(learn_model(erratic), neighbour, 0).flags == Flags{"poor-fit"});
   neighbour.ns = 1e9;
   CHECK(flags() == Flags{"extrapolated"});
-  frailty.is_from_one_run = true;
-  CHECK(!predict(frailty, neighbour, 0).slowdown.has_interval());
+  model.is_from_one_run = true;
+  CHECK(!predict(model, neighbour, 0).slowdown.has_interval());
   CHECK(!predict({}, neighbour, 0).slowdown.known());
 }
 
 TEST_CASE("stored workloads are paired only on their own machine, and the latest measurement counts") {
-  const Frailty frailty = simulated_frailty({.data = 100});
+  const VictimModel model = simulated_model({.data = 100});
   const auto stored = [&](const std::string& machine, const std::string& name, std::uint64_t key,
                           std::size_t data) {
     AnswerRecord answer{.machine = {machine}};
-    Imprint imprint = simulated_imprint({.data = data});
-    imprint.errors.fill(unknown);
-    prediction::attach_portraits(
-        answer, {{.name = name, .key = key, .as_victim = {frailty}, .as_neighbour = {imprint}}});
+    Disturbance disturbance = simulated_disturbance({.data = data});
+    disturbance.errors.fill(unknown);
+    answer.attachments[prediction::portraits_attachment] =
+        encode_portraits({{.name = name, .key = key, .as_victim = {model}, .as_neighbour = {disturbance}}});
     return answer;
   };
   const std::vector answers = {stored("here", "a", 1, 400), stored("here", "a", 2, 400),

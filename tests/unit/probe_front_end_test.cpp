@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "probe/document.hpp"
-#include "probe/search/predictors.hpp"
-#include "probe/search/reorder_buffer.hpp"
-#include "probe/search/tlbs.hpp"
+#include "machine/probe/document.hpp"
+#include "machine/probe/search/predictors.hpp"
+#include "machine/probe/search/reorder_buffer.hpp"
+#include "machine/probe/search/tlbs.hpp"
 #include "report/probe_report.hpp"
 #include "tests/simulator/machines.hpp"
 #include "tests/simulator/simulated_machine.hpp"

@@ -5,9 +5,9 @@
 #include <map>
 #include <rib/declaration.hpp>
 
+#include "machine/probe/declared.hpp"
+#include "machine/probe/hardware.hpp"
 #include "platform/mapping.hpp"
-#include "probe/declared.hpp"
-#include "probe/hardware.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib::test {

@@ -1,5 +1,5 @@
 // How the probe shares its budget among questions.
-#include "probe/search/inquiry.hpp"
+#include "machine/probe/search/inquiry.hpp"
 #include "tests/simulator/machines.hpp"
 #include "tests/simulator/simulated_machine.hpp"
 #include "tests/support/catch.hpp"

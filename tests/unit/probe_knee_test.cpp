@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "probe/search/ballot.hpp"
-#include "probe/search/colour_count.hpp"
-#include "probe/search/knee.hpp"
-#include "probe/search/second_level.hpp"
-#include "probe/search/tlbs.hpp"
+#include "machine/probe/search/ballot.hpp"
+#include "machine/probe/search/colour_count.hpp"
+#include "machine/probe/search/knee.hpp"
+#include "machine/probe/search/second_level.hpp"
+#include "machine/probe/search/tlbs.hpp"
 #include "tests/simulator/machines.hpp"
 #include "tests/simulator/simulated_machine.hpp"
 #include "tests/simulator/truth.hpp"

@@ -4,14 +4,14 @@
 
 #include "base/errors.hpp"
 #include "base/units.hpp"
-#include "probe/costs.hpp"
-#include "probe/document.hpp"
-#include "probe/search/ballot.hpp"
-#include "probe/search/detect.hpp"
-#include "probe/search/first_level.hpp"
-#include "probe/search/step.hpp"
-#include "probe/search/tlbs.hpp"
-#include "probe/search/walks.hpp"
+#include "machine/probe/costs.hpp"
+#include "machine/probe/document.hpp"
+#include "machine/probe/search/ballot.hpp"
+#include "machine/probe/search/detect.hpp"
+#include "machine/probe/search/first_level.hpp"
+#include "machine/probe/search/step.hpp"
+#include "machine/probe/search/tlbs.hpp"
+#include "machine/probe/search/walks.hpp"
 #include "report/probe_report.hpp"
 #include "tests/simulator/machines.hpp"
 #include "tests/simulator/simulated_machine.hpp"
@@ -140,15 +140,15 @@ class Distorted : public SimulatedMachine {
   explicit Distorted(std::function<double(const probe::Walk&)> slowdown)
       : SimulatedMachine(small_server(), 1), slowdown_(std::move(slowdown)) {}
 
-  std::unique_ptr<probe::Trial> prepare(const probe::Walk& walk) override {
+  std::unique_ptr<probe::TimedLoop> prepare(const probe::Walk& walk) override {
     return std::make_unique<Slower>(SimulatedMachine::prepare(walk), slowdown_(walk));
   }
 
  private:
-  struct Slower : probe::Trial {
-    Slower(std::unique_ptr<probe::Trial> trial, double by) : plain(std::move(trial)), factor(by) {}
+  struct Slower : probe::TimedLoop {
+    Slower(std::unique_ptr<probe::TimedLoop> trial, double by) : plain(std::move(trial)), factor(by) {}
     double ns_per_step(std::size_t steps) override { return factor * plain->ns_per_step(steps); }
-    std::unique_ptr<probe::Trial> plain;
+    std::unique_ptr<probe::TimedLoop> plain;
     double factor;
   };
 

@@ -1,5 +1,5 @@
-#include "analysis/compare.hpp"
 #include "report/profile_report.hpp"
+#include "stats/compare.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib {
@@ -109,14 +109,14 @@ TEST_CASE("two versions of a program are compared row by row, whatever they are 
   const Comparison comparison = compare(before, after);
   REQUIRE(comparison.rows.size() == 4);
   CHECK(comparison.rows[0].new_entry->kind == "program");
-  CHECK(comparison.rows[1].difference.ratio.value == Approx(2).epsilon(0.01));
-  CHECK(verdict_of(comparison.rows[1].difference.ratio) == verdict::slower);
-  CHECK(verdict_of(comparison.rows[2].difference.ratio) == verdict::same);
+  CHECK(comparison.rows[1].judgement.median.value == Approx(2).epsilon(0.01));
+  CHECK(comparison.rows[1].judgement.verdict == verdict::slower);
+  CHECK(comparison.rows[2].judgement.verdict == verdict::same);
   CHECK(comparison.rows[3].new_row == nullptr);
   CHECK(comparison.notes == std::vector<std::string>{"v2 is compared with v1"});
 
   const Results once{{}, summarise_profiles({new_runs[0]})};
-  CHECK(verdict_of(compare(before, once).rows[1].difference.ratio) == verdict::unclear);
+  CHECK(compare(before, once).rows[1].judgement.verdict == verdict::unclear);
 }
 
 TEST_CASE("a comparison keeps namesakes of two groups apart, and says when the arguments differ") {
@@ -134,9 +134,9 @@ TEST_CASE("a comparison keeps namesakes of two groups apart, and says when the a
   const Results after{{}, summarise_profiles({new_run})};
   const Comparison comparison = compare(before, after);
   REQUIRE(comparison.rows.size() == 4);
-  CHECK(comparison.rows[1].difference.ratio.value == Approx(2));
-  CHECK(comparison.rows[2].difference.ratio.value == Approx(0.1));
-  CHECK(comparison.rows[3].difference.ratio.value == Approx(0.5));
+  CHECK(comparison.rows[1].judgement.median.value == Approx(2));
+  CHECK(comparison.rows[2].judgement.median.value == Approx(0.1));
+  CHECK(comparison.rows[3].judgement.median.value == Approx(0.5));
   CHECK(comparison.notes ==
         std::vector<std::string>{"server: the programs' arguments differ, '-T1' and '-T2'"});
 }

@@ -4,10 +4,10 @@
 
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "model/interruption.hpp"
 #include "plan/command_line.hpp"
-#include "run/lock_step.hpp"
-#include "study/ab/pacing.hpp"
+#include "runtime/lock_step.hpp"
+#include "study/ab/programs.hpp"
+#include "study/sensitivity/loss.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib {
@@ -24,6 +24,35 @@ TEST_CASE("a line is split as a shell would, and a value stays one argument") {
   CHECK_THROWS_WITH(split_line("cat {nmae}", values), Says("did you mean 'name'"));
   CHECK_THROWS_WITH(split_line("cat a | wc", values), Says("only a shell understands '|'"));
   CHECK_THROWS_WITH(split_line("cat 'a", values), Says("never closed"));
+}
+
+TEST_CASE("what a shell would expand is refused, and what it would leave alone is not") {
+  for (const char* const line : {"X=$PWD/a p", "p ${X}", "p \"$X\"", "p \"$(q)\"", "p \"`q`\"", "p $1",
+                                 "p $'a'", "X=~/p p", "X=a:~/p p", "p --in=~/p", "p ~", "p ~root/a",
+                                 "wc *.txt", "p a?", "p [ab].c", "p X=*", "p {a,b}", "p {1..3}"}) {
+    INFO(line);
+    CHECK_THROWS_WITH(split_line(line, {}), Says("--shell"));
+  }
+  CHECK(split_line(R"(X=* p '$X' \$X "\$X" "*" a$ "a$" a~ HEAD~1 [ {} '{a,b}' {v})", {{"v", "$X*"}}) ==
+        Line{"X=*", "p", "$X", "$X", "$X", "*", "a$", "a$", "a~", "HEAD~1", "[", "{}", "{a,b}", "$X*"});
+}
+
+TEST_CASE("the commands of a shell's line are told apart") {
+  CHECK(simple_commands("a 'b; c'>d|e \\\n f # g; h\ni") ==
+        std::vector<Line>{{"a", "b; c", ">", "d"}, {"e", "f"}, {"i"}});
+}
+
+TEST_CASE("lock-step is kept only where CPU time speaks for wall time") {
+  const auto why = [](double one, double other) {
+    return ab::why_not_lock_step(std::array{Trial{.busy_cpus = one}, Trial{.busy_cpus = other}},
+                                 Line{"a", "b"});
+  };
+  CHECK(why(1, 0.995).empty());
+  CHECK(why(0.97, 0.972).empty());
+  CHECK(why(1, 0.98) == "b waits for 2% of its time");
+  CHECK(why(0.8, 0.8) == "a waits for 20% of its time");
+  CHECK_THAT(why(0.999, 1.03), Says("b can use several CPUs"));
+  CHECK_THAT(why(1.9, 1.9), Says("a can use several CPUs"));
 }
 
 TEST_CASE("a value stays text in every place of a shell's line", "[real-kernel]") {
@@ -91,6 +120,8 @@ TEST_CASE("a program's loss gives the quantum at which it matters, and none is m
   CHECK_THAT(describe(answer).at(3), Says("No single trasher"));
   answer.rungs[0][0].lost_ns.low = 20e3;
   CHECK_THAT(describe(answer).at(3), Says("The data trasher slows it at 1 KiB"));
+  answer.had_one_cpu = answer.uses_several_cpus = true;
+  CHECK_THAT(describe(answer).back(), Says("one CPU, though it uses several"));
 }
 
 }  // namespace

@@ -8,9 +8,11 @@
 #include "run/batch.hpp"
 #include "run/kept_state.hpp"
 #include "run/progress.hpp"
-#include "run/sampler.hpp"
 #include "run/schedule.hpp"
 #include "run/scratch.hpp"
+#include "run/worker.hpp"
+#include "runtime/notes.hpp"
+#include "runtime/sampler.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/instance.hpp"
 #include "tests/support/plans.hpp"
@@ -44,11 +46,11 @@ RIB_REGISTER(Letter, "letter", "Logs its calls");
 class Repeats {
  public:
   explicit Repeats(const std::string& text, const std::function<void(Protocol&)>& change = {})
-      : plan_(plan_of("[measure]\nworkload = 'letter'\n" + text)), job_(job_of(plan_, 0, 0, {})) {
+      : plan_(plan_of("[measure]\nworkload = 'letter'\n" + text)), job_(job_of(plan_, 0, 0, 0, {})) {
     if (change) change(job_.protocol);
     words_.resize(job_.protocol.block * job_.layouts().front().row_words());
     sampler.emplace(
-        job_, baton_, [this](const Stage&) -> detail::Host& { return host_; }, segments_);
+        job_, baton_, [this](const Stage&) -> detail::Host& { return host_; }, segments_, progress_);
   }
 
   /// The calls of one repeat.
@@ -80,6 +82,7 @@ class Repeats {
   std::vector<std::uint64_t> words_;
 
  public:
+  std::atomic<std::uint64_t> progress_ = 0;
   std::optional<Sampler> sampler;
 };
 

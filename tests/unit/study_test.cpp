@@ -1,13 +1,15 @@
 // The studies' own decisions, on machines and curves whose truth is known.
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <set>
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "study/conditions.hpp"
-#include "study/gate.hpp"
-#include "study/ladder.hpp"
+#include "machine/conditions/conditions.hpp"
+#include "stats/compare.hpp"
+#include "study/sensitivity/ladder.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib::test {
@@ -118,15 +120,16 @@ Results results_with(double ns, double mean_ns) {
 TEST_CASE("a gate fails on a mean that surely grew, and never on a row that is called the same") {
   const Results before = results_with(1000, 1000);
   const auto judged = [&](const Results& after, double allowed) {
-    const Comparison comparison = compare(before, after);
-    return std::string(comparison.rows.at(0).verdict(tolerance_for(allowed))) +
-           (objections_to(comparison, allowed).empty() ? ", passes" : ", fails");
+    const Comparison comparison = compare(before, after, {.fail_above = allowed});
+    return fmt::format("{}, {}", comparison.rows.at(0).judgement.verdict, name_of(comparison.gate()));
   };
-  CHECK(judged(results_with(1000, 1000), 0.05) == "same, passes");
-  CHECK(judged(results_with(1000, 20'000), 0.05) == "slower, fails");
-  CHECK(judged(results_with(1030, 1030), 0.05) == "same, passes");
-  CHECK(judged(results_with(1030, 1030), 0.02) == "slower, fails");
-  CHECK(judged(results_with(1200, 1200), 0.25) == "slower, passes");
+  CHECK(judged(results_with(1000, 1000), 0.05) == "same, passed");
+  CHECK(judged(results_with(1000, 20'000), 0.05) == "slower, failed");
+  CHECK(judged(results_with(1030, 1030), 0.05) == "slower, passed");
+  CHECK(judged(results_with(1030, 1030), 0.02) == "slower, failed");
+  CHECK(judged(results_with(1030, 1030), 0.03) == "slower, open");
+  CHECK(judged(results_with(1200, 1200), 0.25) == "slower, passed");
+  CHECK(compare(before, {}, {.fail_above = 0.05}).gate() == Gate::open);
 }
 
 TEST_CASE("a command line is parsed without running the command") {

@@ -1,9 +1,6 @@
 #pragma once
 
-/* RIB's interface for C (C99 or later), and for any language that can call C. There is nothing to link.
-
-   A plug-in that is built against this header loads in every later release: members are only ever added at
-   the end of a structure, and each entry says which version it was built for. */
+/* RIB's interface for C (C99 or later), and for any language that can call C. There is nothing to link. */
 
 #include <rib/arch/native.h>
 #include <stddef.h>
@@ -13,6 +10,7 @@
 extern "C" {
 #endif
 
+/* Raised with every change that would break a plug-in which is already built. RIB then refuses that. */
 #define RIB_C_VERSION 1
 
 /* Makes the compiler finish every write to the memory that `pointer` can reach. */

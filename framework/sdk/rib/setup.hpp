@@ -41,8 +41,7 @@ struct Harness {
   bool awake = false;       ///< an interferer is to keep the vector units in use
 };
 
-/// The harness's side of a Setup. New functions go last, so that plug-ins that are already built keep
-/// working.
+/// The harness's side of a Setup.
 class Host {
  public:
   virtual ~Host() = default;

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "analysis/flags.hpp"
 #include "base/text.hpp"
 #include "plan/axis.hpp"
 #include "plan/command.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/sheet.hpp"
 #include "run/describe.hpp"
+#include "stats/flags.hpp"
 #include "study/ab/words.hpp"
 
 namespace rib::ab {
@@ -22,7 +22,9 @@ Unit unit_of(const Parameter& parameter) {
   return parameter.type == Parameter::Type::size ? Unit::bytes : Unit::none;
 }
 
-bool is_in_caveats(const std::string& flag) { return flag == "fixed-layout" || flag == "other-parameters"; }
+bool is_in_caveats(const std::string& name) {
+  return name == flag::fixed_layout || name == flag::other_parameters;
+}
 
 void describe_parameters(Sheet& sheet, const Stage& stage) {
   for (std::size_t i = 0; i < stage.values.size(); ++i) {
@@ -33,17 +35,17 @@ void describe_parameters(Sheet& sheet, const Stage& stage) {
 }
 
 /// For people several results share a row, so each has columns of its own.
-void describe_result(Sheet& sheet, const Answer& answer, const Result& result) {
+void describe_result(Sheet& sheet, const Comparisons& answer, const Result& result) {
   const bool for_people = sheet.is_for_people();
   const auto field = [&](const std::string& name, const std::string& label, Unit unit = Unit::none) {
-    return Field{for_people ? fmt::format("{} {}", result.entrant, name) : name, label, unit};
+    return Field{for_people ? fmt::format("{} {}", result.side, name) : name, label, unit};
   };
   const Judgement& row = result.judgement;
   const bool is_ok = result.status == status::ok;
-  const Field reference{"reference_ns", answer.entrants.front().label, Unit::ns};
-  if (is_ok || result.entrant == 1 || !for_people) sheet.add(reference, number_cell(result.reference_ns));
+  const Field reference{"reference_ns", answer.sides.front().label, Unit::ns};
+  if (is_ok || result.side == 1 || !for_people) sheet.add(reference, number_cell(result.reference_ns));
   // Pairing gives the ratio more exactly than either time, so the subject's own time follows from it.
-  sheet.add(field("ns", answer.entrants[result.entrant].label, Unit::ns),
+  sheet.add(field("ns", answer.sides[result.side].label, Unit::ns),
             number_cell(result.reference_ns * row.median.value));
   sheet.add(field("ratio", "ratio", Unit::ratio), row.median, "interval");
   // People are shown the mean and the tail where those have surely moved and the median does not tell.
@@ -58,16 +60,16 @@ void describe_result(Sheet& sheet, const Answer& answer, const Result& result) {
                                          : for_people ? Cell(result.status)
                                                       : Cell());
   sheet.add(field("moved", ""), text_cell(std::string(row.moved)));
-  const char* const gate = row.gate == Gate::passed                                      ? "passed"
-                           : row.gate == Gate::failed || result.status == status::failed ? "failed"
-                                                                                         : "open";
-  sheet.add(field("gate", "gate"), text_cell(answer.question.criteria.fail_above ? gate : ""));
+  sheet.add(
+      field("gate", "gate"),
+      text_cell(std::string(answer.question.criteria.fail_above && result.counts ? name_of(row.gate) : "")));
   sheet.add(field("runs", ""), static_cast<std::int64_t>(result.runs));
   sheet.add(field("status", ""), result.status);
   sheet.add(field("reason", ""), text_cell(result.reason));
   std::vector<std::string> flags = result.flags;
   if (for_people) std::erase_if(flags, is_in_caveats);
   sheet.add(field("flags", "notes"), join(flags, " "));
+  sheet.add(field("limits", ""), text_cell(join(answer.caveats, " ")));
 }
 
 /// The first numeric parameter that is swept; empty if there is none, or the points differ in their workload.
@@ -87,48 +89,52 @@ std::optional<std::size_t> swept_number(const std::vector<Subject>& points) {
 
 }  // namespace
 
-Table table_of(const Answer& answer, bool for_people) {
+Table table_of(const Comparisons& answer, bool for_people) {
   Sheet sheet(for_people);
-  const std::vector<Subject>& points = answer.entrants.front().points;
+  const std::vector<Subject>& points = answer.sides.front().points;
   // Those of a command would describe only the first, and the words say how the programs were run.
   const bool has_parameters = !for_people || points.size() > 1 || !is_command(*points.front().stage.type);
-  const auto begin_row = [&](const Heat& heat, const Entrant& entrant) {
-    const Stage& stage = entrant.points[heat.point].stage;
+  const auto begin_row = [&](const Comparison& comparison, const Side& side) {
+    const Stage& stage = side.points[comparison.point].stage;
     const auto is_alike = [&](const Subject& point) { return point.stage.type == stage.type; };
     sheet.begin_row();
-    sheet.add(Field{"subject"}, entrant.typed);
-    sheet.add({"name", std::ranges::all_of(entrant.points, is_alike) ? "" : "workload"}, stage.type->name);
-    sheet.add({"phase", "phase"}, for_people && heat.phase == "main" ? Cell() : Cell(heat.phase));
-    if (!for_people) sheet.add(Field{"condition"}, std::string(name_of(heat.condition)));
+    sheet.add(Field{"subject"}, side.typed);
+    sheet.add({"name", std::ranges::all_of(side.points, is_alike) ? "" : "workload"}, stage.type->name);
+    sheet.add({"phase", "phase"}, for_people && comparison.phase == "main" ? Cell() : Cell(comparison.phase));
+    if (!for_people) sheet.add(Field{"condition"}, std::string(name_of(comparison.condition)));
     if (has_parameters) describe_parameters(sheet, stage);
   };
   // The parameters of every subject and point stand together.
-  for (const Heat& heat : answer.heats) {
-    for (const Entrant& entrant : std::span(answer.entrants).first(for_people ? 1 : answer.entrants.size())) {
-      begin_row(heat, entrant);
+  for (const Comparison& comparison : answer.all) {
+    for (const Side& side : std::span(answer.sides).first(for_people ? 1 : answer.sides.size())) {
+      begin_row(comparison, side);
       sheet.discard_row();
     }
   }
-  for (const Heat& heat : answer.heats) {
+  for (const Comparison& comparison : answer.all) {
     if (for_people) {
-      begin_row(heat, answer.entrants.front());
-      sheet.add({"", "condition"}, std::string(name_of(heat.condition)));
+      begin_row(comparison, answer.sides.front());
+      sheet.add({"", "condition"}, std::string(name_of(comparison.condition)));
     }
-    for (const Result& result : heat.results) {
-      if (!for_people) begin_row(heat, answer.entrants[result.entrant]);
+    for (const Result& result : comparison.results) {
+      if (!for_people) begin_row(comparison, answer.sides[result.side]);
       describe_result(sheet, answer, result);
     }
   }
-  std::vector<std::string> caption = describe(answer);
-  caption.insert(caption.begin(), title_of(answer));
+  for (const std::string& name : for_people ? std::vector<std::string>() : answer.missing) {
+    sheet.begin_row();
+    sheet.add(Field{"name"}, name);
+    describe_result(sheet, answer,
+                    {1, std::string(status::skipped), "the reference has it, and another subject does not"});
+  }
   const std::size_t parameters = has_parameters ? points.front().stage.values.size() : 0;
-  return std::move(sheet).finish(std::move(caption), 1 + parameters);
+  return std::move(sheet).finish({title_of(answer)}, 1 + parameters);
 }
 
-std::vector<std::string> notes_on_flags(const Answer& answer) {
+std::vector<std::string> notes_on_flags(const Comparisons& answer) {
   FlagNotes notes;
-  for (const Heat& heat : answer.heats) {
-    for (const Result& result : heat.results) {
+  for (const Comparison& comparison : answer.all) {
+    for (const Result& result : comparison.results) {
       std::vector<std::string> flags = result.flags;
       std::erase_if(flags, is_in_caveats);
       notes.add({}, flags);
@@ -137,8 +143,8 @@ std::vector<std::string> notes_on_flags(const Answer& answer) {
   return notes.lines();
 }
 
-Chart chart_of(const Answer& answer, const MachineRecord& machine) {
-  const Entrant& reference = answer.entrants.front();
+Chart chart_of(const Comparisons& answer, const MachineRecord& machine) {
+  const Side& reference = answer.sides.front();
   const std::vector<Parameter>& parameters = reference.points.front().stage.type->declaration.parameters;
   const std::optional<std::size_t> along = swept_number(reference.points);
   Chart chart{.name = "ab " + title_of(answer),
@@ -153,25 +159,25 @@ Chart chart_of(const Answer& answer, const MachineRecord& machine) {
     for (const Subject& point : reference.points)
       chart.categories.emplace_back(point.distinction.empty() ? point.name : trim(point.distinction));
   }
-  for (std::size_t entrant = 1; entrant < answer.entrants.size(); ++entrant) {
+  for (std::size_t side = 1; side < answer.sides.size(); ++side) {
     const auto first_curve = std::ssize(chart.curves);
-    for (const Heat& heat : answer.heats) {
-      const Estimate& ratio = heat.results[entrant - 1].judgement.median;
+    for (const Comparison& comparison : answer.all) {
+      const Estimate& ratio = comparison.results[side - 1].judgement.median;
       if (!ratio.known()) continue;
-      const Stage& stage = reference.points[heat.point].stage;
-      std::string name = fmt::format("{}, {}{}", answer.entrants[entrant].label, name_of(heat.condition),
-                                     heat.phase == "main" ? "" : ", " + heat.phase);
+      const Stage& stage = reference.points[comparison.point].stage;
+      std::string name = fmt::format("{}, {}{}", answer.sides[side].label, name_of(comparison.condition),
+                                     comparison.phase == "main" ? "" : ", " + comparison.phase);
       for (std::size_t i = 0; along && i < parameters.size(); ++i) {
         const std::string text =
             fmt::format(" {}={}", parameters[i].name, format_value(parameters[i], stage.values[i]));
-        if (i != *along && reference.points[heat.point].distinction.find(text) != std::string::npos)
+        if (i != *along && reference.points[comparison.point].distinction.find(text) != std::string::npos)
           name += text;
       }
       auto curve = std::ranges::find(chart.curves.begin() + first_curve, chart.curves.end(), name,
                                      &Chart::Curve::name);
       if (curve == chart.curves.end()) curve = chart.curves.insert(curve, {name});
       curve->dots.push_back({along ? *number_in(cell_of(parameters[*along], stage.values[*along]))
-                                   : static_cast<double>(heat.point),
+                                   : static_cast<double>(comparison.point),
                              ratio});
     }
   }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "report/table.hpp"
 
 namespace rib::ab {
 namespace {
@@ -33,14 +34,22 @@ std::string change_text(const Estimate& ratio) {
 
 class Wording {
  public:
-  explicit Wording(const Answer& answer) : answer_(answer), resolve_(answer.question.criteria.resolve) {}
+  explicit Wording(const Comparisons& answer) : answer_(answer), resolve_(answer.question.criteria.resolve) {}
 
   std::vector<std::string> sentences() && {
-    const bool is_plain = answer_.entrants.size() == 2 && answer_.entrants.front().points.size() == 1;
-    if (!is_plain) add_standings();
-    add_reversals();
-    for (const Heat& heat : answer_.heats) {
-      for (const Result& result : heat.results) add_result(heat, result, is_plain);
+    const bool is_plain = answer_.sides.size() == 2 && answer_.sides.front().points.size() == 1;
+    if (answer_.is_same_code) {
+      sentences_.push_back(
+          fmt::format("{} and {} are the same code, with the same libraries, so nothing was measured.",
+                      label(1), label(0)));
+    } else if (answer_.sides.size() == 2 && answer_.sides.front().is_suite && !is_plain) {
+      add_benchmarks();
+    } else {
+      if (!is_plain) add_standings();
+      add_reversals();
+      for (const Comparison& comparison : answer_.all) {
+        for (const Result& result : comparison.results) add_result(comparison, result, is_plain);
+      }
     }
     add_gate();
     std::ranges::copy(answer_.caveats, std::back_inserter(sentences_));
@@ -73,40 +82,38 @@ class Wording {
     return fmt::format("When {}{}", name_of(condition), phase_text(phase));
   }
 
-  [[nodiscard]] const std::string& label(std::size_t entrant) const {
-    return answer_.entrants[entrant].label;
-  }
+  [[nodiscard]] const std::string& label(std::size_t side) const { return answer_.sides[side].label; }
 
   /// Begins with a space. Empty without a sweep.
   [[nodiscard]] std::string place(std::size_t first, std::size_t last) const {
-    const std::vector<Subject>& points = answer_.entrants.front().points;
+    const std::vector<Subject>& points = answer_.sides.front().points;
     if (points.size() == 1) return "";
     if (first == last) return " at" + points[first].distinction;
     return " from" + points[first].distinction + " to" + points[last].distinction;
   }
 
-  /// Among those that were measured. The leaders are entrants.
-  [[nodiscard]] Standing standing_in(const Heat& heat) const {
-    std::vector<std::size_t> entrants = {0};
+  /// Among those that were measured. The leaders are sides.
+  [[nodiscard]] Standing standing_in(const Comparison& comparison) const {
+    std::vector<std::size_t> sides = {0};
     std::vector<Judgement> judgements;
-    for (const Result& result : heat.results) {
+    for (const Result& result : comparison.results) {
       if (result.status != status::ok) continue;
-      entrants.push_back(result.entrant);
+      sides.push_back(result.side);
       judgements.push_back(result.judgement);
     }
     Standing standing = standing_of(judgements, resolve_);
-    for (std::size_t& leader : standing.leaders) leader = entrants[leader];
+    for (std::size_t& leader : standing.leaders) leader = sides[leader];
     return standing;
   }
 
-  [[nodiscard]] std::string standing_text(const Heat& heat, const Standing& standing) const {
+  [[nodiscard]] std::string standing_text(const Comparison& comparison, const Standing& standing) const {
     if (standing.leaders.empty()) return "there is no verdict";
     if (standing.leaders.size() == 1) return label(standing.leaders.front()) + " wins";
     std::vector<std::string> names;
     bool are_same = true;
     for (const std::size_t leader : standing.leaders) {
       names.push_back(label(leader));
-      are_same &= leader == 0 || heat.results[leader - 1].judgement.verdict == verdict::same;
+      are_same &= leader == 0 || comparison.results[leader - 1].judgement.verdict == verdict::same;
     }
     return are_same ? fmt::format("{} are the same within {:g}%", listed(names), 100 * resolve_)
                     : fmt::format("the runs do not tell {} apart", listed(names));
@@ -114,10 +121,10 @@ class Wording {
 
   void add_standings() {
     std::map<std::pair<Condition, std::string>, std::vector<Stretch>> all;
-    for (const Heat& heat : answer_.heats) {
-      const Standing standing = standing_in(heat);
-      extend(all[{heat.condition, heat.phase}], standing_text(heat, standing), heat.point,
-             standing.leaders.size() == 1 ? standing.lead : unknown);
+    for (const Comparison& comparison : answer_.all) {
+      const Standing standing = standing_in(comparison);
+      extend(all[{comparison.condition, comparison.phase}], standing_text(comparison, standing),
+             comparison.point, standing.leaders.size() == 1 ? standing.lead : unknown);
     }
     for (const auto& [key, stretches] : all) {
       for (const Stretch& stretch : stretches) {
@@ -126,9 +133,8 @@ class Wording {
         if (std::isfinite(stretch.least_lead)) {
           const std::string least = ratio_text(stretch.least_lead);
           const std::string most = ratio_text(stretch.most_lead);
-          text +=
-              fmt::format(": the {} takes {} times as long", answer_.entrants.size() > 2 ? "next" : "other",
-                          least == most ? least : fmt::format("{} to {}", least, most));
+          text += fmt::format(": the {} takes {} times as long", answer_.sides.size() > 2 ? "next" : "other",
+                              least == most ? least : fmt::format("{} to {}", least, most));
         }
         sentences_.push_back(text + ".");
       }
@@ -137,10 +143,11 @@ class Wording {
 
   void add_reversals() {
     std::map<std::pair<std::string, std::size_t>, std::vector<std::pair<std::size_t, Condition>>> winners;
-    for (const Heat& heat : answer_.heats) {
-      const Standing standing = standing_in(heat);
+    for (const Comparison& comparison : answer_.all) {
+      const Standing standing = standing_in(comparison);
       if (standing.leaders.size() == 1)
-        winners[{heat.phase, heat.point}].emplace_back(standing.leaders.front(), heat.condition);
+        winners[{comparison.phase, comparison.point}].emplace_back(standing.leaders.front(),
+                                                                   comparison.condition);
     }
     std::vector<Stretch> stretches;
     for (const auto& [key, wins] : winners) {
@@ -157,14 +164,34 @@ class Wording {
                            stretch.text + ".");
   }
 
+  /// Those of a suite that moved or were not measured, the worst first.
+  void add_benchmarks() {
+    std::vector<const Comparison*> told;
+    for (const Comparison& comparison : answer_.all) {
+      const Result& result = comparison.results.front();
+      if (result.status != status::ok || !result.judgement.moved.empty()) told.push_back(&comparison);
+    }
+    std::ranges::stable_sort(told, std::greater(), [](const Comparison* one) {
+      const Result& result = one->results.front();
+      return std::pair(result.judgement.gate == Gate::failed,
+                       result.status == status::ok ? result.judgement.deciding().value : 1);
+    });
+    for (const Comparison* const one : told) add_result(*one, one->results.front(), true);
+    const std::size_t same =
+        answer_.count([](const Result& one) { return one.judgement.verdict == verdict::same; });
+    if (same > 0)
+      sentences_.push_back(
+          fmt::format("In {}, they are the same within {:g}%.", counted(same, "row"), 100 * resolve_));
+  }
+
   /// In a sweep, only what the standings would hide.
-  void add_result(const Heat& heat, const Result& result, bool is_plain) {
+  void add_result(const Comparison& comparison, const Result& result, bool is_plain) {
     const Judgement& row = result.judgement;
     const auto say = [&](const std::string& text) {
-      sentences_.push_back(
-          fmt::format("{}{}, {}.", heading(heat.condition, heat.phase), place(heat.point, heat.point), text));
+      sentences_.push_back(fmt::format("{}{}, {}.", heading(comparison.condition, comparison.phase),
+                                       place(comparison.point, comparison.point), text));
     };
-    const std::string& own = label(result.entrant);
+    const std::string& own = label(result.side);
     if (result.status != status::ok) {
       say(fmt::format("the comparison {}: {}", result.status == status::failed ? "failed" : "was skipped",
                       result.reason));
@@ -176,14 +203,14 @@ class Wording {
                       change_text(row.deciding())));
     } else if (is_plain && row.verdict == verdict::same) {
       say(fmt::format("{} is the same as {}, within {:g}%", own, label(0), 100 * resolve_));
-    } else if (is_plain && row.median.has_interval()) {
+    } else if (is_plain && row.median.high > 100 * row.median.low) {
+      say("there is no verdict: there are too few runs");
+    } else if (is_plain && result.reason.empty() && row.median.has_interval()) {
       say(fmt::format("it is unclear: {} takes {} to {} times as long as {}", own, ratio_text(row.median.low),
                       ratio_text(row.median.high), label(0)));
     } else if (is_plain) {
       say("there is no verdict: " + result.reason);
     }
-    if (row.verdict == verdict::faster && row.tail.low > 1 + resolve_)
-      say(fmt::format("the slowest calls of {} (the 99th percentile) take {}", own, change_text(row.tail)));
   }
 
   void add_gate() {
@@ -192,7 +219,7 @@ class Wording {
       return answer_.count(
           [&](const Result& one) { return one.status == status::ok && test(one.judgement); });
     };
-    const char* const remedy = answer_.question.runs ? "more --runs" : "a longer --budget";
+    const char* const remedy = answer_.question.has_given_runs ? "more --runs" : "a longer --budget";
     if (!limit) {
       const std::size_t unclear = rows([](const Judgement& row) { return row.verdict == verdict::unclear; });
       const bool has_intervals = rows([](const Judgement& row) { return row.median.has_interval(); }) > 0;
@@ -202,35 +229,37 @@ class Wording {
       return;
     }
     const std::size_t above = rows([](const Judgement& row) { return row.gate == Gate::failed; });
-    const std::size_t open =
-        answer_.count([](const Result& one) { return one.judgement.gate == Gate::open; });
+    const std::size_t open = rows([](const Judgement& row) { return row.gate == Gate::open; });
     const double percent = 100 * *limit;
     if (above > 0) {
       sentences_.push_back(fmt::format("The gate fails: {} slower by more than {:g}%.",
                                        counted(above, "row") + (above == 1 ? " is" : " are"), percent));
-    } else if (answer_.exit_status() == 1) {
+    } else if (answer_.gate() == Gate::failed) {
       sentences_.emplace_back("The gate fails, since a subject did.");
     } else if (open > 0) {
       sentences_.push_back(fmt::format("The gate is undecided: {} may lie on either side of {:g}%; give {}.",
                                        counted(open, "row"), percent, remedy));
+    } else if (answer_.gate() == Gate::open) {
+      sentences_.emplace_back(
+          "The gate is undecided, since not every benchmark of the reference was compared.");
     } else {
       sentences_.push_back(fmt::format("The gate passes: no row is slower by more than {:g}%.", percent));
     }
   }
 
-  const Answer& answer_;
+  const Comparisons& answer_;
   double resolve_;
   std::vector<std::string> sentences_;
 };
 
 }  // namespace
 
-std::string title_of(const Answer& answer) {
+std::string title_of(const Comparisons& answer) {
   std::vector<std::string> others;
-  for (std::size_t i = 1; i < answer.entrants.size(); ++i) others.push_back(answer.entrants[i].label);
-  return listed(others) + " against " + answer.entrants.front().label;
+  for (std::size_t i = 1; i < answer.sides.size(); ++i) others.push_back(answer.sides[i].label);
+  return listed(others) + " against " + answer.sides.front().label;
 }
 
-std::vector<std::string> describe(const Answer& answer) { return Wording(answer).sentences(); }
+std::vector<std::string> describe(const Comparisons& answer) { return Wording(answer).sentences(); }
 
 }  // namespace rib::ab

@@ -5,198 +5,196 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/flags.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
+#include "stats/flags.hpp"
+#include "study/bench/google_json.hpp"
+#include "study/bench/sheets.hpp"
 
 namespace rib::bench {
 namespace {
 
-/// Long enough to hold what a loop does only now and then, and shorter than the time between interrupts.
+/// Shorter than the time between interrupts, and so long that the timer's floor is nothing in it.
 constexpr std::uint64_t warm_batch_ns = 1'000'000;
-/// The first warm run shows whether a benchmark works, and how long it takes.
-constexpr std::uint64_t pilot_repeats = 3;
 /// What the calls of one run should take in all, without the trashing.
-constexpr double run_budget_ns = 40e6;
-
+constexpr double calls_ns = 40e6;
 /// What the trashing for one condition should take in the whole suite. It limits the calls of large suites
 /// only.
 constexpr double trashing_budget_ns = 15e9;
+constexpr std::uint64_t deciding_long_runs = 3;
 
-struct RepeatLimits {
-  double least;
-  double most;
-};
-constexpr RepeatLimits warm_batches = {3, 12};
-constexpr RepeatLimits warm_calls = {3, 100};
-constexpr RepeatLimits lukewarm_calls = {1, 9};
-constexpr RepeatLimits cold_calls = {1, 3};
-
-std::uint64_t repeats_within(RepeatLimits limits, double call_ns) {
-  return static_cast<std::uint64_t>(
-      std::clamp(run_budget_ns / std::max(call_ns, 1.0), limits.least, limits.most));
-}
-
-Estimate scaled(const Estimate& estimate, double factor) {
-  return {estimate.value * factor, estimate.low * factor, estimate.high * factor};
-}
-
-void add_new(std::vector<std::string>& all, const std::vector<std::string>& more, Condition condition) {
-  for (const std::string& name : more) {
-    // A single call is expected to be near the floor, and there is no idle control to compare with.
-    const bool is_expected = condition != Condition::warm && name == flag::near_floor;
-    if (!is_expected && std::ranges::count(all, name) == 0) all.push_back(name);
-  }
+void add_flags(Result& result, const PointSummary& row) {
+  add_new_flags(result.flags, row.flags);
+  add_new_flags(result.doubts, doubts_of(row));
 }
 
 }  // namespace
 
-std::uint64_t usual_runs(const std::vector<Suite>& suites) {
-  constexpr std::size_t large_suite = 50;
-  std::size_t count = 0;
-  for (const Suite& suite : suites) count += suite.subjects.size();
-  return count > large_suite ? 4 : 5;
+bool agrees(double long_ns, const Estimate& short_ns) {
+  constexpr double tolerance = 1.05;
+  return long_ns <= tolerance * std::fmax(short_ns.high, short_ns.value) &&
+         long_ns >= std::fmin(short_ns.low, short_ns.value) / tolerance;
 }
 
-Study::Study(Lab& lab, const std::vector<Suite>& suites) : lab_(lab) {
-  const std::string scratch = nearest_existing(lab.request().batch.scratch);
+Study::Study(Lab& lab, const std::vector<Suite>& suites, bool writes_google_json)
+    : lab_(lab),
+      title_(suites.front().title + (suites.size() > 1 ? " and " + counted(suites.size() - 1, "other") : "")),
+      writes_google_json_(writes_google_json) {
   for (const Suite& suite : suites) {
-    for (const Subject& subject : suite.subjects) {
-      Entry& entry = entries_.emplace_back(Entry{&suite, &subject});
-      try {
-        static_cast<void>(subject.stage.type->needs({subject.stage.values, Role::measured, 1, scratch}));
-      } catch (const std::runtime_error& error) {
-        entry.status = dynamic_cast<const Skip*>(&error) != nullptr ? status::skipped : status::failed;
-        entry.reason = error.what();
-        continue;
-      }
-      entry.points.push_back(add_point(entry, Condition::warm, pilot_repeats));
+    for (const Subject& subject : suite.subjects) benchmarks_.push_back({&suite, &subject});
+  }
+  constexpr std::size_t large_suite = 50;  // which takes long enough
+  runs_ = lab.runs(benchmarks_.size() > large_suite ? 4 : 5);
+}
+
+Lab::Handle Study::add(const Benchmark& one, const std::string& how, Point point, Goal goal) {
+  point.stages.front().title = one.subject->name + one.subject->distinction;
+  return lab_.add(one.suite->title + " " + how, one.subject->cpus, std::move(point), std::move(goal));
+}
+
+Point Study::warm_point(const Benchmark& one) {
+  Point point{{one.subject->stage}};
+  if (one.subject->stage.type->iterates) point.stages.front().batch_ns = warm_batch_ns;
+  return point;
+}
+
+void Study::add_short_runs(Benchmark& one, double call_ns, bool has_one_cpu) {
+  const bool iterates = one.subject->stage.type->iterates;
+  const double sample_ns = iterates ? std::max<double>(call_ns, warm_batch_ns) : call_ns;
+  one.points[Condition::warm] =
+      add(one, "when warm", warm_point(one), {runs_, {3, iterates ? 12U : 100U, calls_ns}, Costs{sample_ns}});
+  for (const auto& [condition, most] : {std::pair(Condition::lukewarm, 9U), {Condition::cold, 3U}}) {
+    if (!has_one_cpu) continue;
+    Point point = lab_.under(*one.subject, condition);
+    point.protocol = paired_protocol({.before = Arm::Before::interference});
+    const Stage& trasher = point.stages.back();
+    const double trashing_ns = trasher.type->needs({trasher.values, Role::interfering}).call_ns;
+    const double repeats =
+        std::min(calls_ns / std::max(call_ns, 1.0),
+                 trashing_budget_ns / static_cast<double>(benchmarks_.size() * runs_) / trashing_ns);
+    const Costs costs{trashing_ns + call_ns};
+    one.points[condition] = add(one, fmt::format("when {}", name_of(condition)), std::move(point),
+                                {runs_, {1, most, repeats * costs.repeat_ns}, costs});
+  }
+}
+
+void Study::foresee() {
+  for (Benchmark& one : benchmarks_) {
+    if (one.long_runs) add_short_runs(one, 0, true);
+  }
+}
+
+Estimate Study::time_of(const Benchmark& one, Condition condition, std::size_t phase) const {
+  if (!one.points.contains(condition)) return {};
+  const PointSummary& row = lab_.rows(one.points.at(condition))[phase];
+  return one.subject->stage.type->iterates ? row.ns_per_op : row.ns;
+}
+
+// The long run goes first, so a benchmark that crashes or hangs does so once, and not in each condition.
+void Study::ask() {
+  const std::string scratch = nearest_existing(lab_.request().batch.scratch);
+  for (Benchmark& one : benchmarks_) {
+    const Stage& stage = one.subject->stage;
+    try {
+      static_cast<void>(stage.type->needs({stage.values, Role::measured, 1, scratch}));
+      Point point = warm_point(one);
+      point.protocol = {.arms = {{std::string(arm::measured)}}, .orders = {{0}}, .is_long = true};
+      one.long_runs = add(one, "in long runs", std::move(point), {1});
+    } catch (const Skip& skip) {
+      one.refusal = {Failure::Kind::skipped, 0, skip.what()};
+    } catch (const std::runtime_error& error) {
+      one.refusal = {Failure::Kind::failed, 0, error.what()};
     }
   }
-}
-
-bool Study::has_points() const {
-  return std::ranges::any_of(entries_, [](const Entry& entry) { return !entry.points.empty(); });
-}
-
-Lab::Handle Study::add_point(const Entry& entry, Condition condition, std::uint64_t repeats) {
-  const Subject& subject = *entry.subject;
-  Point point = lab_.under(subject, condition);
-  Stage& stage = point.stages.front();
-  stage.title = subject.name + subject.distinction;
-  if (condition == Condition::warm && stage.type->iterates) stage.batch_ns = warm_batch_ns;
-  if (condition != Condition::warm) {
-    // Each call follows a warm one. An idle control would double the time, and no column needs it.
-    point.protocol = {.arms = {{std::string(arm::measured), 0, Arm::Before::interference},
-                               {std::string(arm::baseline), 0, Arm::Before::nothing}},
-                      .orders = {{1, 0}}};
+  if (std::ranges::none_of(benchmarks_, [](const Benchmark& one) { return one.long_runs.has_value(); }))
+    return;
+  lab_.measure();
+  for (Benchmark& one : benchmarks_) {
+    if (failure_of(one).kind != Failure::Kind::none) continue;
+    const PointSummary& row = lab_.rows(*one.long_runs).front();
+    const RunResult& run = row.runs.front();
+    // A call may take far longer than the part of it that is timed.
+    const double calls = run.ns > 0 ? run.ns / run.ns_per_op : 1;
+    add_short_runs(one, static_cast<double>(run.circumstances.wall_ns) / calls, !row.has(several_cpus_flag));
   }
-  const std::string experiment = fmt::format("{} when {}", entry.suite->title, name_of(condition));
-  const Lab::Handle handle = lab_.add({experiment, pilot_repeats, 0, subject.cpus}, std::move(point));
-  lab_.resample(handle, 1, repeats);
-  return handle;
-}
-
-void Study::add_other_points(Entry& entry, double call_ns) {
-  entry.call_ns = call_ns;
-  const bool iterates = entry.subject->stage.type->iterates;
-  lab_.resample(entry.points.front(), 1,
-                iterates ? repeats_within(warm_batches, std::max<double>(call_ns, warm_batch_ns))
-                         : repeats_within(warm_calls, call_ns));
-  entry.points.push_back(add_point(entry, Condition::lukewarm, repeats_within(lukewarm_calls, call_ns)));
-  entry.points.push_back(add_point(entry, Condition::cold, repeats_within(cold_calls, call_ns)));
-}
-
-// What a trashing takes is known only once it has been done, so one benchmark goes first.
-void Study::fit_to_trashing() {
-  const auto first = std::ranges::find_if(entries_, &Entry::is_well);
-  if (first == entries_.end()) return;
-  lab_.measure(first->points, 1);
-  const auto runs = static_cast<double>(entries_.size() * lab_.runs());
-  for (const auto& [condition, limits] :
-       {std::pair(Condition::lukewarm, lukewarm_calls), {Condition::cold, cold_calls}}) {
-    const auto index = static_cast<std::size_t>(condition);
-    const double trashing_ns = lab_.rows(first->points[index]).front().interfere_ns.value;
-    const double most =
-        std::max(std::fmin(trashing_budget_ns / runs / trashing_ns, limits.most), limits.least);
-    for (const Entry& entry : entries_) {
-      if (entry.is_well())
-        lab_.resample(entry.points[index], 1, repeats_within({limits.least, most}, entry.call_ns));
+  lab_.measure();
+  for (const Benchmark& one : benchmarks_) {
+    for (std::size_t phase = 0;
+         failure_of(one).kind == Failure::Kind::none && phase < lab_.rows(*one.long_runs).size(); ++phase) {
+      if (!agrees(lab_.rows(*one.long_runs)[phase].ns_per_op.value, time_of(one, Condition::warm, phase)))
+        lab_.want(*one.long_runs, std::min(deciding_long_runs, runs_));
     }
   }
+  lab_.measure();
 }
 
-void Study::plan_all() {
-  for (Entry& entry : entries_) {
-    if (entry.is_well()) add_other_points(entry, 0);
+Failure Study::failure_of(const Benchmark& one) const {
+  if (!one.long_runs) return one.refusal;
+  for (const auto& [condition, point] : one.points) {
+    Failure failure = lab_.failure(point);
+    if (failure.kind > Failure::Kind::several_cpus) return failure;
   }
+  return lab_.failure(*one.long_runs);
 }
 
-void Study::measure(std::uint64_t runs) {
-  std::vector<Lab::Handle> points;
-  for (const Entry& entry : entries_) {
-    if (entry.is_well()) points.insert(points.end(), entry.points.begin(), entry.points.end());
-  }
-  if (points.empty()) return;
-  lab_.measure(points, runs);
-  for (Entry& entry : entries_) {
-    for (std::size_t i = 0; i < entry.points.size() && entry.is_well(); ++i) {
-      const PointSummary& row = lab_.rows(entry.points[i]).front();
-      const std::string title = entry.subject->name + entry.subject->distinction + ": ";
-      entry.status = row.status;
-      entry.reason = row.reason.substr(row.reason.starts_with(title) ? title.size() : 0);
-    }
-  }
-}
-
-Result Study::result_of(const Entry& entry, std::size_t phase) const {
-  const Subject& subject = *entry.subject;
-  const bool iterates = subject.stage.type->iterates;
-  Result result{.file = entry.suite->title,
+Result Study::result_of(const Benchmark& one, std::size_t phase) const {
+  const Subject& subject = *one.subject;
+  Result result{.file = one.suite->title,
                 .name = subject.name + subject.distinction,
                 .phase = subject.stage.type->phases()[phase],
-                .status = entry.status,
-                .reason = entry.reason};
-  if (!entry.is_well()) return result;
-  const auto row_for = [&](Condition condition) -> const PointSummary& {
-    return lab_.rows(entry.points.at(static_cast<std::size_t>(condition)))[phase];
-  };
-  const auto time_of = [&](Condition condition) {
-    const PointSummary& row = row_for(condition);
-    add_new(result.flags, row.flags, condition);
-    add_new(result.doubts, doubts_of(row), condition);
-    return iterates ? row.ns_per_op : row.ns;
-  };
-  result.warm = time_of(Condition::warm);
-  result.lukewarm = time_of(Condition::lukewarm);
-  result.cold = time_of(Condition::cold);
-  const PointSummary& single = row_for(Condition::lukewarm);
-  const double ratio = single.ns.value / single.ns_per_op.value;
-  result.call_iterations = iterates && std::isfinite(ratio) ? std::max(std::round(ratio), 1.0) : 1;
-  result.warm_single = iterates ? scaled(single.baseline_ns, 1 / result.call_iterations) : result.warm;
-  if (const std::string said = lab_.remarks(entry.points.front()); !said.empty())
+                .failure = failure_of(one)};
+  if (result.failure.kind != Failure::Kind::none) return result;
+  if (const std::string& said = lab_.notes(*one.long_runs).remarks; !said.empty())
     result.remarks = bridge::decode_remarks(said);
+  const bool has_one_cpu = std::ranges::none_of(one.points, [&](const auto& entry) {
+    return lab_.failure(entry.second).kind == Failure::Kind::several_cpus;
+  });
+  for (const auto& [condition, point] : one.points) {
+    PointSummary row = lab_.rows(point)[phase];
+    if (condition == Condition::warm) std::erase(row.flags, flag::skewed);  // the warm time is a mean
+    add_flags(result, row);
+    if (condition != Condition::warm && has_one_cpu) result.slowdowns[condition] = row.slowdown;
+  }
+
+  const PointSummary& long_runs = lab_.rows(*one.long_runs)[phase];
+  const Estimate short_ns = time_of(one, Condition::warm, phase);
+  result.warm = long_runs.ns_per_op;
+  if (long_runs.runs.size() == 1 && agrees(result.warm.value, short_ns)) {
+    result.warm.low = std::min(short_ns.low, result.warm.value);
+    result.warm.high = std::max(short_ns.high, result.warm.value);
+  } else if (short_ns.known() && !agrees(result.warm.value, short_ns)) {
+    add_flags(result, {.flags = {std::string(flag::long_runs)}});
+  }
+  for (const std::string_view own : {several_cpus_flag, flag::disturbed}) {
+    if (long_runs.has(own)) add_flags(result, {.flags = {std::string(own)}});
+  }
+  if (!has_one_cpu) {
+    add_flags(result, {.flags = {std::string(several_cpus_flag)}});
+    return result;
+  }
+  result.lukewarm = time_of(one, Condition::lukewarm, phase);
+  result.cold = time_of(one, Condition::cold, phase);
+  if (!result.lukewarm.known()) return result;
+  const PointSummary& single = lab_.rows(one.points.at(Condition::lukewarm))[phase];
+  const double iterations = single.ns.value / result.lukewarm.value;
+  result.call_iterations = std::isfinite(iterations) ? std::max(std::round(iterations), 1.0) : 1;
+  result.warm_single = single.baseline_ns.times(1 / result.call_iterations);
   return result;
 }
 
-std::vector<Result> Study::answer() {
-  // One that crashes or hangs then does so once, and not in each condition.
-  measure(1);
-  for (Entry& entry : entries_) {
-    if (!entry.is_well()) continue;
-    const RunResult& pilot = lab_.rows(entry.points.front()).front().runs.front();
-    const double sample_ns =
-        static_cast<double>(pilot.circumstances.wall_ns) / static_cast<double>(pilot.samples);
-    const bool is_batch = entry.subject->stage.type->iterates && pilot.ns > 0;
-    add_other_points(entry, is_batch ? sample_ns * pilot.ns_per_op / pilot.ns : sample_ns);
-  }
-  fit_to_trashing();
-  measure(lab_.runs());
+Findings Study::answer() {
   std::vector<Result> results;
-  for (const Entry& entry : entries_) {
-    for (std::size_t phase = 0; phase < entry.subject->stage.type->phases().size(); ++phase)
-      results.push_back(result_of(entry, phase));
+  for (const Benchmark& one : benchmarks_) {
+    for (std::size_t phase = 0; phase < one.subject->stage.type->phases().size(); ++phase)
+      results.push_back(result_of(one, phase));
   }
-  return results;
+  Answer answer{title_, describe(results), table_of(results, false), table_of(results, true)};
+  if (Chart chart = chart_of(results, title_, lab_.machine()); !chart.curves.empty())
+    answer.charts = {std::move(chart)};
+  Findings findings{.answers = {std::move(answer)}, .notes = notes_on_flags(results)};
+  if (writes_google_json_) findings.document = google_json(results, title_, lab_.machine());
+  findings.status = std::ranges::count(results, status::failed, &Result::status) > 0 ? 1 : 0;
+  return findings;
 }
 
 }  // namespace rib::bench

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "bridge/remarks.hpp"
+#include "runtime/bridge/remarks.hpp"
 #include "study/bench/suites.hpp"
-#include "study/lab.hpp"
+#include "study/driver.hpp"
 
 namespace rib::bench {
 
@@ -18,13 +18,13 @@ struct Result {
   std::string file;
   std::string name;
   std::string phase;
-  std::string status = std::string(status::ok);
-  std::string reason;
+  Failure failure;
   Estimate warm;
   Estimate warm_single;
   Estimate lukewarm;
   Estimate cold;
-  double call_iterations = unknown;  ///< in a single call; above 1 with `KeepRunningBatch`
+  std::map<Condition, Estimate> slowdowns;  ///< each over the warm calls that it was paired with
+  double call_iterations = unknown;         ///< in a single call; above 1 with `KeepRunningBatch`
   std::vector<std::string> flags;
   std::vector<std::string> doubts;  ///< those of the flags that people are shown
   std::optional<bridge::Remarks> remarks;
@@ -32,47 +32,47 @@ struct Result {
   [[nodiscard]] const Estimate& time(Condition condition) const {
     return condition == Condition::cold ? cold : condition == Condition::lukewarm ? lukewarm : warm;
   }
-  [[nodiscard]] double slowdown(Condition condition) const {
-    return time(condition).value / warm_single.value;
+  [[nodiscard]] Estimate slowdown(Condition condition) const {
+    return slowdowns.contains(condition) ? slowdowns.at(condition) : Estimate();
   }
+  [[nodiscard]] std::string_view status() const { return status_of(failure); }
   /// With the phase, if the workload declares any.
   [[nodiscard]] std::string title() const { return phase == "main" ? name : name + " (" + phase + ")"; }
 };
 
-/// Fewer for a large suite, which takes long enough.
-std::uint64_t usual_runs(const std::vector<Suite>& suites);
+/// Whether the time of a long run is what the short runs would have it be.
+bool agrees(double long_ns, const Estimate& short_ns);
 
-class Study {
+class Study : public rib::Study {
  public:
-  /// Adds the warm points to the lab. Both must outlive it.
-  Study(Lab& lab, const std::vector<Suite>& suites);
+  /// The lab and the suites must outlive it.
+  Study(Lab& lab, const std::vector<Suite>& suites, bool writes_google_json);
 
-  /// False if every benchmark is known to be skipped.
-  [[nodiscard]] bool has_points() const;
-  /// Adds the other points as for a quick benchmark, without measuring.
-  void plan_all();
-  std::vector<Result> answer();
+  void ask() override;
+  void foresee() override;
+  Findings answer() override;
 
  private:
-  struct Entry {
+  struct Benchmark {
     const Suite* suite = nullptr;
     const Subject* subject = nullptr;
-    std::string status = std::string(status::ok);
-    std::string reason;
-    std::vector<Lab::Handle> points;  ///< by condition, as far as it got
-    double call_ns = 0;
-
-    [[nodiscard]] bool is_well() const { return status == status::ok; }
+    Failure refusal;  ///< by its `needs`, so that it has no point
+    std::optional<Lab::Handle> long_runs;
+    std::map<Condition, Lab::Handle> points;  ///< of short runs
   };
 
-  Lab::Handle add_point(const Entry& entry, Condition condition, std::uint64_t repeats);
-  void add_other_points(Entry& entry, double call_ns);
-  void fit_to_trashing();
-  void measure(std::uint64_t runs);
-  [[nodiscard]] Result result_of(const Entry& entry, std::size_t phase) const;
+  Lab::Handle add(const Benchmark& one, const std::string& how, Point point, Goal goal);
+  static Point warm_point(const Benchmark& one);
+  void add_short_runs(Benchmark& one, double call_ns, bool has_one_cpu);
+  [[nodiscard]] Estimate time_of(const Benchmark& one, Condition condition, std::size_t phase) const;
+  [[nodiscard]] Failure failure_of(const Benchmark& one) const;
+  [[nodiscard]] Result result_of(const Benchmark& one, std::size_t phase) const;
 
   Lab& lab_;
-  std::vector<Entry> entries_;
+  std::string title_;
+  bool writes_google_json_;
+  std::uint64_t runs_ = 0;
+  std::vector<Benchmark> benchmarks_;
 };
 
 }  // namespace rib::bench

@@ -73,13 +73,14 @@ class Families {
 Json entry_of(const Result& result, Families& families) {
   Json entry = families.begin_entry(result, result.title(), result.title());
   entry["repetition_index"] = 0;
-  const bool is_marked = result.reason.starts_with(bridge::error_mark);
-  if (result.status == status::failed || is_marked) {
+  const Failure& failure = result.failure;
+  if (failure.kind >= Failure::Kind::error) {
     entry["error_occurred"] = true;
-    entry["error_message"] = result.reason.substr(is_marked ? bridge::error_mark.size() : 0);
-  } else if (result.status == status::skipped) {
+    entry["error_message"] =
+        failure.reason.substr(failure.kind == Failure::Kind::error ? bridge::error_mark.size() : 0);
+  } else if (failure.kind != Failure::Kind::none) {
     entry["skipped"] = true;
-    entry["skip_message"] = result.reason;
+    entry["skip_message"] = failure.reason;
   }
   const double time = result.warm.known() ? in_own_unit(result.warm.value, result) : 0;
   entry["iterations"] = result.remarks ? result.remarks->iterations : result.warm.known() ? 1 : 0;

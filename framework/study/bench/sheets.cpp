@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/flags.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/sheet.hpp"
+#include "stats/flags.hpp"
 #include "study/bench/derived.hpp"
 
 namespace rib::bench {
@@ -20,9 +20,10 @@ using Unit = Column::Unit;
 std::vector<const Result*> ranked(std::span<const Result> results, Condition condition) {
   std::vector<const Result*> all;
   for (const Result& result : results) {
-    if (std::isfinite(result.slowdown(condition))) all.push_back(&result);
+    if (result.slowdown(condition).known()) all.push_back(&result);
   }
-  std::ranges::stable_sort(all, std::greater(), [&](const Result* one) { return one->slowdown(condition); });
+  std::ranges::stable_sort(all, std::greater(),
+                           [&](const Result* one) { return one->slowdown(condition).value; });
   return all;
 }
 
@@ -44,13 +45,13 @@ std::string who_suffers(std::span<const Result> results, Condition condition) {
   constexpr double slight_slowdown = 1.1;
   std::vector<std::string> parts;
   for (const Result* const one : ranked(results, condition)) {
-    const Estimate& time = one->time(condition);
-    const bool may_be_chance = time.low <= one->warm_single.high;
-    if (parts.size() == most_named || one->slowdown(condition) < slight_slowdown) break;
-    if (may_be_chance) continue;
-    parts.push_back(fmt::format("{}, {} times ({} against {})", full_title(*one, results),
-                                format_cell(one->slowdown(condition), Unit::ratio), format_ns(time.value),
-                                format_ns(one->warm_single.value)));
+    const Estimate slowdown = one->slowdown(condition);
+    if (parts.size() == most_named || slowdown.value < slight_slowdown) break;
+    if (slowdown.low <= 1) continue;
+    const std::string interval =
+        slowdown.has_interval() ? " (" + format_interval(slowdown, Unit::ratio) + ")" : "";
+    parts.push_back(fmt::format("{}, {} times{}", full_title(*one, results),
+                                format_cell(slowdown.value, Unit::ratio), interval));
   }
   if (parts.empty())
     return fmt::format("When {}, none is clearly slower than a warm call.", name_of(condition));
@@ -98,12 +99,12 @@ Table table_of(std::span<const Result> results, bool for_people) {
     for (const Condition condition : {Condition::lukewarm, Condition::cold}) {
       const std::string name(name_of(condition));
       sheet.add({name + "_ns", name, Unit::ns}, result.time(condition), "");
-      sheet.add({name + "_slowdown", "slowdown", Unit::ratio}, number_cell(result.slowdown(condition)));
+      sheet.add({name + "_slowdown", "slowdown", Unit::ratio}, result.slowdown(condition), "");
     }
-    sheet.add(Field{"status"}, result.status);
-    sheet.add(Field{"reason"}, text_cell(result.reason));
+    sheet.add(Field{"status"}, std::string(result.status()));
+    sheet.add(Field{"reason"}, text_cell(result.failure.reason));
     std::vector<std::string> notes = for_people ? result.doubts : result.flags;
-    if (for_people && result.status != status::ok) notes = {result.status};
+    if (for_people && result.status() != status::ok) notes = {std::string(result.status())};
     if (for_people && result.call_iterations > 1)
       notes.push_back(fmt::format("({} in a call)", result.call_iterations));
     sheet.add({"flags", "notes"}, join(notes, " "));
@@ -121,8 +122,7 @@ std::vector<std::string> describe(std::span<const Result> results) {
     if (!ranked(results, condition).empty()) sentences.push_back(who_suffers(results, condition));
   }
   if (!sentences.empty())
-    sentences.emplace_back(
-        "Slowdowns are against a single warm call, which includes the timer's floor as they do.");
+    sentences.emplace_back("Each slowdown is against the single warm calls that took turns with its own.");
   for (const Fit& fit : fits_of(results)) {
     const std::string coefficient =
         fit.coefficient_ns < 1 ? fmt::format("{:.3g} ns", fit.coefficient_ns) : format_ns(fit.coefficient_ns);
@@ -132,7 +132,8 @@ std::vector<std::string> describe(std::span<const Result> results) {
   }
   std::map<std::pair<std::string, std::string>, std::vector<const Result*>> left_out;
   for (const Result& result : results) {
-    if (result.status != status::ok) left_out[{result.status, result.reason}].push_back(&result);
+    if (result.status() != status::ok)
+      left_out[{std::string(result.status()), result.failure.reason}].push_back(&result);
   }
   for (const auto& [why, some] : left_out) {
     const std::string others = some.size() > 1 ? " and " + counted(some.size() - 1, "other") : "";
@@ -144,7 +145,8 @@ std::vector<std::string> describe(std::span<const Result> results) {
 
 std::vector<std::string> notes_on_flags(std::span<const Result> results) {
   FlagNotes notes;
-  for (const Result& result : results) notes.add({}, result.doubts);
+  for (const Result& result : results)
+    notes.add({.interfere_ns = result.lukewarm}, result.doubts);  // it tells whether there is a slowdown
   return notes.lines();
 }
 

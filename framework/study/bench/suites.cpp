@@ -7,9 +7,9 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "bridge/name_filter.hpp"
-#include "plan/compile.hpp"
-#include "plan/link_sources.hpp"
+#include "build/compile.hpp"
+#include "build/link_sources.hpp"
+#include "runtime/bridge/name_filter.hpp"
 
 namespace rib::bench {
 namespace {
@@ -92,17 +92,17 @@ std::vector<Suite> read_suites(std::span<const std::string> operands, const std:
     if (!files.insert(is_whole ? fs::weakly_canonical(fs::absolute(operand)) : fs::path(operand)).second)
       continue;
     distinct.push_back(operand);
-    if (is_whole && is_source(operand)) sources.emplace_back(operand);
+    if (is_whole && build::is_source(operand)) sources.emplace_back(operand);
   }
-  const std::vector<LinkedPlugin> linked =
-      sources.empty() ? std::vector<LinkedPlugin>() : link_sources(sources);
+  const std::vector<build::LinkedPlugin> linked =
+      sources.empty() ? std::vector<build::LinkedPlugin>() : build::link_sources(sources);
   for (const std::string& operand : distinct) {
-    const auto own = std::ranges::find(linked, fs::path(operand), &LinkedPlugin::source);
+    const auto own = std::ranges::find(linked, fs::path(operand), &build::LinkedPlugin::source);
     if (own != linked.end()) {
       reader.add_plugin(own->object, operand);
     } else if (!is_whole_plugin(operand)) {
       reader.add_subject(operand);
-    } else if (!is_source(operand)) {
+    } else if (!build::is_source(operand)) {
       reader.add_plugin(operand, operand);
     }
   }

@@ -57,14 +57,8 @@ Causes::Finding finding_of(const Causes& causes, double step_ns) {
 
 }  // namespace
 
-Protocol total_protocol(const Arm& slowed) {
-  Protocol protocol{.arms = {slowed, {std::string(arm::baseline)}}, .orders = {{1, 0}}};
-  protocol.arms.front().name = arm::measured;
-  return protocol;
-}
-
 Protocol causes_protocol(const Arm& slowed, std::span<const Selection> places) {
-  Protocol protocol = total_protocol(slowed);
+  Protocol protocol = paired_protocol(slowed);
   const auto add = [&](std::size_t side, std::string name, Levelling levelling) {
     Arm arm = protocol.arms[side];
     arm.name = std::move(name);
@@ -102,14 +96,15 @@ bool Causes::is_precise() const {
          (std::ranges::all_of(extra_ns, within(0.08)) && std::ranges::all_of(places_ns, within(0.04)));
 }
 
-Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, double step_ns) {
+Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, double step_ns,
+             double confidence) {
   const auto estimate = [&](const Difference& contrast) {
     std::vector<double> values;
     for (const ArmTimes& run : runs) {
       const double value = contrast(Gaps(run));
       if (std::isfinite(value)) values.push_back(value);
     }
-    return arithmetic_estimate(values);
+    return arithmetic_estimate(values, confidence);
   };
   Causes causes{
       .warm_ns = estimate([](Gaps gaps) { return gaps.warm(Depth::none); }).value,

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/statistics.hpp"
 #include "plan/protocol.hpp"
+#include "stats/statistics.hpp"
 
 namespace rib::explain {
 
@@ -23,9 +23,8 @@ inline constexpr std::array<std::string_view, 6> cause_names = {"data",     "cod
 /// The time of each arm in one run, in nanoseconds, by the arm's name.
 using ArmTimes = std::map<std::string, double, std::less<>>;
 
-/// Only the slowed call and the warm one. `slowed` says what happens before the first.
-Protocol total_protocol(const Arm& slowed);
-/// Those two, both sides of every step, and for each of `places` a slowed arm that restores all but it.
+/// The slowed call and the warm one, both sides of every step, and for each of `places` a slowed arm that
+/// restores all but it. `slowed` says what happens before the first.
 Protocol causes_protocol(const Arm& slowed, std::span<const Selection> places);
 
 /// Whether an intervention has shown that this much time is there.
@@ -64,6 +63,7 @@ struct Traced {
 };
 
 /// The intervals come from the spread between `runs`.
-Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, double step_ns);
+Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, double step_ns,
+             double confidence = 1 - usual_error);
 
 }  // namespace rib::explain

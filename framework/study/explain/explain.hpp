@@ -18,9 +18,9 @@ struct Explanation {
   std::string after;     ///< as in After
   std::string obstacle;  ///< why there is no answer; empty if there is one
   Causes causes;
+  Estimate slowdown;
   trace::Footprint::Facts facts;
-  Places places;  ///< of all phases together
-  bool is_from_one_process = false;
+  Places places;          ///< of all phases together
   double lacking_ns = 0;  ///< if above 0, the budget sufficed only for the total, and this would do
   std::vector<std::string> flags;
   std::size_t phases = 1;
@@ -35,47 +35,36 @@ struct Effort {
   double patience_ns = 10e9;  ///< until then, more runs follow while the intervals are wide
   double budget_ns = 60e9;    ///< what everything may take; a trace gets a third
   bool locates = true;        ///< whether the costliest functions and data are measured
-  std::optional<std::uint64_t> runs;
 };
 
-class Study {
+/// What the lab is asked about one subject: a short survey that traces it, and then the arms that find the
+/// causes.
+class Inquiry {
  public:
-  static constexpr std::uint64_t usual_runs = 8;
+  /// All but the effort must outlive it.
+  Inquiry(Lab& lab, const Subject& subject, const After& after, Effort effort)
+      : lab_(lab), subject_(subject), after_(after), effort_(effort) {}
 
-  /// Adds its point to the lab, which must outlive it, as must the subject and `after`.
-  Study(Lab& lab, const Subject& subject, const After& after, Effort effort);
-
+  void ask();
+  /// Adds a traced point, whose contrasts are the times of its arms.
+  Lab::Handle add(const std::string& what, Protocol protocol, Goal goal);
   /// One for each phase.
-  std::vector<Explanation> answer();
-  /// Of the first run.
+  std::vector<Explanation> explanations();
   [[nodiscard]] const trace::Footprint& footprint() const { return footprint_; }
 
  private:
-  /// What the first run shows about those that follow.
-  struct Costs {
-    double run_ns = 0;     ///< set-up and trace
-    double repeat_ns = 0;  ///< of all arms
-  };
-
-  [[nodiscard]] Protocol traced(Protocol protocol) const;
-  [[nodiscard]] double elapsed_ns() const;
-  [[nodiscard]] std::string obstacle() const;
-  double survey();
-  void measure_causes(const Protocol& protocol, const Costs& costs);
-  Causes causes_of(std::size_t phase);
-  bool is_precise();
+  Causes causes_of(Lab::Handle point, std::size_t phase);
 
   Lab& lab_;
   const Subject& subject_;
   const After& after_;
   Effort effort_;
-  Lab::Handle point_;
-  double start_ns_ = 0;
+  std::optional<Lab::Handle> survey_;
+  std::optional<Lab::Handle> causes_;
   trace::Footprint footprint_;
+  Places places_;
   std::size_t located_ = 0;
-  std::size_t first_run_ = 0;    ///< that counts
-  std::uint64_t stretches_ = 1;  ///< into which each run's samples are cut
-  double lacking_ns_ = 0;
+  double needed_ns_ = 1;  ///< a budget that would do
 };
 
 }  // namespace rib::explain

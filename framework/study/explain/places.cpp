@@ -11,8 +11,8 @@
 
 #include "base/cache_folder.hpp"
 #include "report/sheet.hpp"
+#include "runtime/trace/names.hpp"
 #include "study/explain/causes.hpp"
-#include "trace/names.hpp"
 
 namespace rib::explain {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/statistics.hpp"
 #include "report/table.hpp"
-#include "trace/footprint.hpp"
+#include "runtime/trace/footprint.hpp"
+#include "stats/statistics.hpp"
 
 namespace rib::explain {
 

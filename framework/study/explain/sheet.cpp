@@ -45,6 +45,7 @@ class Rows {
     sheet_.add(Field{"explained"}, explanation_.title);
     sheet_.add(Field{"after"}, explanation_.after);
     sheet_.add(Field{"warm_ns"}, number_cell(explanation_.causes.warm_ns));
+    sheet_.add(Field{"slowdown"}, explanation_.slowdown);
     sheet_.add(Field{"coverage"},
                number_cell(explanation_.facts.coverage >= 0 ? explanation_.facts.coverage : unknown));
     sheet_.add(Field{"flags"}, text_cell(join(explanation_.flags, " ")));

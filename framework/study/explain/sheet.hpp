@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "report/chart.hpp"
+#include "report/table.hpp"
 #include "study/explain/explain.hpp"
 
 namespace rib::explain {

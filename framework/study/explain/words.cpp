@@ -211,8 +211,6 @@ std::vector<std::string> describe_footprint(const Explanation& explanation) {
                     counted(facts.system_calls, "system call")));
   }
   if (facts.other_threads > 0) lines.emplace_back("It has other threads, which are not traced.");
-  if (explanation.is_from_one_process)
-    lines.emplace_back("The intervals come from one process, and leave out how much processes differ.");
   return lines;
 }
 

@@ -6,8 +6,9 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "model/verdict.hpp"
 #include "report/sheet.hpp"
+#include "stats/flags.hpp"
+#include "study/sensitivity/response.hpp"
 
 namespace rib::prediction {
 namespace {
@@ -33,10 +34,10 @@ std::string sentence_for(const Pair& pair, bool names_machine) {
 
 Pair pair_of(const Portrait& victim, std::size_t phase, const Portrait& neighbour,
              const std::string& machine) {
-  const Frailty& frailty = victim.as_victim.at(phase);
-  Pair pair{machine, victim.name + (frailty.phase.empty() ? "" : " (" + frailty.phase + ")"), neighbour.name};
+  const VictimModel& model = victim.as_victim.at(phase);
+  Pair pair{machine, victim.name + (model.phase.empty() ? "" : " (" + model.phase + ")"), neighbour.name};
   if (neighbour.as_neighbour.empty()) return pair;
-  pair.prediction = predict(frailty, neighbour.as_neighbour.front(), shared_code_of(victim, neighbour));
+  pair.prediction = predict(model, neighbour.as_neighbour.front(), shared_code_of(victim, neighbour));
   pair.amounts = neighbour.amounts;
   pair.neighbour_ns = neighbour.as_neighbour.front().ns;
   return pair;
@@ -117,6 +118,14 @@ std::vector<Chart> charts_of(std::span<const Pair> pairs) {
     chart.y.label = "victim";
   }
   return charts;
+}
+
+Findings findings_of(std::span<const Pair> pairs) {
+  FlagNotes notes;
+  for (const Pair& pair : pairs) notes.add({}, pair.prediction.flags, Topic::prediction);
+  return {
+      .answers = {{"", describe(pairs), table_of(pairs, false), table_of(pairs, true), 0, charts_of(pairs)}},
+      .notes = notes.lines()};
 }
 
 }  // namespace rib::prediction

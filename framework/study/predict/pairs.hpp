@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "model/prediction.hpp"
 #include "report/chart.hpp"
 #include "report/table.hpp"
+#include "study/driver.hpp"
+#include "study/predict/prediction.hpp"
 
 namespace rib::prediction {
 
@@ -31,5 +32,7 @@ Table table_of(std::span<const Pair> pairs, bool for_people);
 std::vector<std::string> describe(std::span<const Pair> pairs);
 /// A heat map of each machine's victims against its neighbours, if it has more than one pair.
 std::vector<Chart> charts_of(std::span<const Pair> pairs);
+/// All three, as one answer.
+Findings findings_of(std::span<const Pair> pairs);
 
 }  // namespace rib::prediction

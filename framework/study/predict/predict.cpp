@@ -4,19 +4,21 @@
 
 #include <set>
 
-#include "analysis/flags.hpp"
 #include "base/hash.hpp"
 #include "base/units.hpp"
-#include "model/curve.hpp"
 #include "plan/command.hpp"
-#include "trace/footprint.hpp"
+#include "runtime/trace/footprint.hpp"
+#include "stats/curve.hpp"
+#include "stats/flags.hpp"
+#include "study/predict/stored.hpp"
 
 namespace rib::prediction {
 namespace {
 
 constexpr std::uint64_t victim_repeats = 8;
 constexpr std::uint64_t sentinel_repeats = 3;
-/// A frailty is an average over many yardsticks, but an imprint or a pair is one point, and needs more runs.
+/// A victim's model is an average over many yardsticks, but a disturbance or a pair is one point, and needs
+/// more runs.
 constexpr std::uint64_t direct_factor = 4;
 /// In each round every point gets its share of the runs, so that all meet the same drift.
 constexpr std::uint64_t most_rounds = 5;
@@ -29,13 +31,6 @@ Subject sentinel_for(Lab& lab) {
     if (parameters.contains(cache.name)) sizes[parameters.at(cache.name)] = cache.bytes;
   }
   return {"The sentinel", "", lab.built_in("sentinel", sizes)};
-}
-
-/// No idle control is needed, since some yardsticks only wait.
-Protocol paired(Arm::Before before, double wait_ns = 0) {
-  return {.arms = {{.name = std::string(arm::measured), .before = before, .spin_ns = wait_ns},
-                   {std::string(arm::baseline)}},
-          .orders = {{1, 0}}};
 }
 
 /// Adds the lines that lie in a file, which another process would find at the same place.
@@ -63,79 +58,79 @@ void add_footprint(const trace::Footprint& footprint, Portrait& portrait) {
 
 }  // namespace
 
-std::vector<Player> players_of(const std::vector<Subject>& victims,
-                               const std::vector<std::vector<Subject>>& neighbours, bool together) {
-  std::vector<Player> players;
+std::vector<Side> sides_of(const std::vector<Subject>& victims,
+                           const std::vector<std::vector<Subject>>& neighbours, bool together) {
+  std::vector<Side> sides;
   for (const std::vector<Subject>& sweep : neighbours) {
-    std::vector<Player> before;
-    if (together) before.swap(players);
+    std::vector<Side> before;
+    if (together) before.swap(sides);
     if (before.empty()) before.push_back({.is_neighbour = true});
-    if (players.size() + before.size() * sweep.size() > most_subjects)
+    if (sides.size() + before.size() * sweep.size() > most_subjects)
       throw InputError(
           fmt::format("a study takes at most {} neighbours; thin a list or range", most_subjects));
-    for (const Player& start : before) {
+    for (const Side& start : before) {
       for (const Subject& subject : sweep) {
-        Player& player = players.emplace_back(start);
-        player.name += (start.name.empty() ? "" : " + ") + subject.name;
-        player.distinction += subject.distinction;
-        player.members.push_back(subject);
+        Side& side = sides.emplace_back(start);
+        side.name += (start.name.empty() ? "" : " + ") + subject.name;
+        side.distinction += subject.distinction;
+        side.members.push_back(subject);
       }
     }
   }
-  auto place = players.begin();
+  auto place = sides.begin();
   for (const Subject& victim : victims) {
     if (is_command(*victim.stage.type))
       throw InputError(
           "a command can be a neighbour here, but not the victim; measure the pair with rib run");
-    place = std::next(players.insert(place, {victim.name, victim.distinction, {victim}, true}));
+    place = std::next(sides.insert(place, {victim.name, victim.distinction, {victim}, true}));
   }
-  return players;
+  return sides;
 }
 
-std::vector<Player> players_of(const std::vector<std::vector<Subject>>& files) {
-  std::vector<Player> players = players_of({}, files, false);
-  for (Player& player : players) player.is_victim = !is_command(*player.members.front().stage.type);
-  if (std::ranges::none_of(players, &Player::is_victim))
+std::vector<Side> sides_of(const std::vector<std::vector<Subject>>& files) {
+  std::vector<Side> sides = sides_of({}, files, false);
+  for (Side& side : sides) side.is_victim = !is_command(*side.members.front().stage.type);
+  if (std::ranges::none_of(sides, &Side::is_victim))
     throw InputError("a command can be only a neighbour here, so add a workload that is not one");
-  return players;
+  return sides;
 }
 
-Study::Study(Lab& lab, const std::vector<Player>& players, const Options& options)
+Study::Study(Lab& lab, const std::vector<Side>& sides, const Options& options)
     : lab_(lab),
       options_(options),
       reaches_(reaches_for(lab.conditions(), static_cast<std::uint64_t>(lab.machine().page_bytes),
                            options.up_to_bytes)),
       sentinel_(sentinel_for(lab)) {
-  for (const Player& player : players) {
-    if (player.is_victim && player.name == sentinel_.name)
+  for (const Side& side : sides) {
+    if (side.is_victim && side.name == sentinel_.name)
       throw InputError("the victim is rib predict's own sentinel; give it another name");
-    Portrait portrait{.name = player.name + player.distinction, .awake = options.awake};
+    Portrait portrait{.name = side.name + side.distinction, .awake = options.awake};
     Point all;
     Hash sources;
-    for (const Subject& member : player.members) {
+    for (const Subject& member : side.members) {
       all.stages.push_back(member.stage);
-      sources.add(member.stage.type->source);
+      sources.add(member.stage.type->source).add(member.stage.type->record ? member.stage.type->build : 0);
       portrait.workloads.push_back(member.stage.type->name);
     }
     portrait.key = sources.add(all.key()).value();
-    entries_.push_back({player, std::move(portrait)});
+    measured_.push_back({side, std::move(portrait)});
   }
 }
 
 // A trace holds only the timed segments, but a neighbour runs all of its call. Beside the guards it is slower
 // than alone, so only a far longer call shows untimed work.
-bool Study::Entry::is_traced_whole(const Imprint& imprint) const {
+bool Study::Measured::is_traced_whole(const Disturbance& disturbance) const {
   constexpr double most_slowdown = 5;
   constexpr double negligible_ns = 50e3;
-  return has_whole_footprint && imprint.ns < most_slowdown * timed_ns + negligible_ns;
+  return has_whole_footprint && disturbance.ns < most_slowdown * timed_ns + negligible_ns;
 }
 
 // It is also a victim's first run, so that one which crashes or hangs does so only once.
-void Study::trace(Entry& entry) {
-  entry.has_whole_footprint = true;
-  for (const Subject& member : entry.player.members) {
+void Study::trace(Measured& one) {
+  one.has_whole_footprint = true;
+  for (const Subject& member : one.side.members) {
     if (is_command(*member.stage.type)) {
-      entry.has_whole_footprint = false;
+      one.has_whole_footprint = false;
       continue;
     }
     Point point{{member.stage}};
@@ -143,118 +138,116 @@ void Study::trace(Entry& entry) {
                       .orders = {{0}},
                       .tracing_ns = longest_trace_ns,
                       .traces_one_call = true};
-    point.repeats = 1;
-    const std::string name = fmt::format("{} traced as {}", member.name,
-                                         entry.player.is_victim ? "a victim" : entry.portrait.name);
-    const Lab::Handle handle = lab_.add({name, 1, 1, member.cpus}, std::move(point));
-    lab_.measure({&handle, 1}, 1);
+    const std::string name =
+        fmt::format("{} traced as {}", member.name, one.side.is_victim ? "a victim" : one.portrait.name);
+    const Lab::Handle handle = lab_.add(name, member.cpus, std::move(point), {.runs = 1, .warmup = 1});
+    lab_.measure();
     const PointSummary& row = lab_.rows(handle).front();
     if (row.status != status::ok) {
-      entry.obstacle = row.reason;
-      entry.has_failed_alone = row.status == status::failed;
-      entry.has_whole_footprint = false;
+      one.obstacle = row.reason;
+      one.has_failed_alone = row.status == status::failed;
+      one.has_whole_footprint = false;
       continue;
     }
-    for (const PointSummary& phase : lab_.rows(handle)) entry.timed_ns += phase.ns.value;
-    const trace::Footprint footprint = trace::decode(lab_.footprint());
-    add_footprint(footprint, entry.portrait);
-    entry.has_whole_footprint &=
+    for (const PointSummary& phase : lab_.rows(handle)) one.timed_ns += phase.ns.value;
+    const trace::Footprint footprint = trace::decode(lab_.notes(handle).footprint);
+    add_footprint(footprint, one.portrait);
+    one.has_whole_footprint &=
         footprint.facts.end == trace::End::complete && footprint.facts.system_calls == 0;
   }
 }
 
-Lab::Handle Study::add_beside(const Subject& subject, const Player& neighbour) {
+Lab::Handle Study::add_beside(const Subject& subject, const Side& neighbour) {
   Point point{{subject.stage}};
   for (const Subject& member : neighbour.members) point.add_interferer(member.stage);
-  point.protocol = paired(Arm::Before::interference);
-  return lab_.add({fmt::format("{} beside {}", subject.name, neighbour.name),
-                   &subject == &sentinel_ ? sentinel_repeats : victim_repeats, 0, subject.cpus},
-                  std::move(point));
+  point.protocol = paired_protocol({.before = Arm::Before::interference});
+  return lab_.add(
+      fmt::format("{} beside {}", subject.name, neighbour.name), subject.cpus, std::move(point),
+      {lab_.runs(usual_runs) * direct_factor, {&subject == &sentinel_ ? sentinel_repeats : victim_repeats}});
 }
 
 Lab::Handle Study::add_beside(const Subject& subject, const Yardstick& yardstick) {
   Point point{{subject.stage}};
   if (yardstick.stage) point.add_interferer(*yardstick.stage);
-  point.protocol = paired(yardstick.stage ? Arm::Before::interference : Arm::Before::spin, yardstick.wait_ns);
+  point.protocol = paired_protocol({.before = yardstick.stage ? Arm::Before::interference : Arm::Before::spin,
+                                    .spin_ns = yardstick.wait_ns});
   const std::string treatment = yardstick.stage ? "under the yardstick " + yardstick.stage->type->name
                                                 : "after waiting " + format_ns(yardstick.wait_ns);
-  return lab_.add({subject.name + " " + treatment, &subject == &sentinel_ ? sentinel_repeats : victim_repeats,
-                   0, subject.cpus},
-                  std::move(point));
+  return lab_.add(subject.name + " " + treatment, subject.cpus, std::move(point),
+                  {lab_.runs(usual_runs), {&subject == &sentinel_ ? sentinel_repeats : victim_repeats}});
 }
 
 void Study::add_yardstick(const Yardstick& yardstick) {
   yardsticks_.push_back(yardstick);
   calibration_.push_back(add_beside(sentinel_, yardstick));
-  for (Entry& entry : entries_) {
-    if (entry.player.is_victim && entry.obstacle.empty())
-      entry.lessons.push_back(add_beside(entry.player.members.front(), yardstick));
+  for (Measured& one : measured_) {
+    if (one.side.is_victim && one.obstacle.empty())
+      one.observations.push_back(add_beside(one.side.members.front(), yardstick));
   }
 }
 
 void Study::plan() {
   for (const Yardstick& yardstick : first_yardsticks(lab_, reaches_)) add_yardstick(yardstick);
-  for (std::size_t n = 0; n < entries_.size(); ++n) {
-    const Player& neighbour = entries_[n].player;
+  for (std::size_t n = 0; n < measured_.size(); ++n) {
+    const Side& neighbour = measured_[n].side;
     if (!neighbour.is_neighbour) continue;
-    entries_[n].reading = add_beside(sentinel_, neighbour);
-    for (Entry& victim : entries_) {
-      if (options_.validates && !victim.lessons.empty())
-        victim.validations[n] = add_beside(victim.player.members.front(), neighbour);
+    measured_[n].reading = add_beside(sentinel_, neighbour);
+    for (Measured& victim : measured_) {
+      if (options_.validates && !victim.observations.empty())
+        victim.validations[n] = add_beside(victim.side.members.front(), neighbour);
     }
   }
 }
 
 // The large amounts are the dear ones, so the data goes past the core's caches only for a neighbour that may.
 bool Study::extend_yardsticks() {
-  Imprint most;
+  Disturbance most;
   std::uint64_t top = 0;
   for (std::size_t y = 0; y < yardsticks_.size(); ++y) {
     if (yardsticks_[y].resource != data_resource) continue;
     top = yardsticks_[y].amount;
-    most = imprint_at(calibration_[y]).value_or(Imprint());
+    most = disturbance_at(calibration_[y]).value_or(Disturbance());
   }
   const std::optional<std::uint64_t> next = reaches_[data_resource].above(top);
-  const auto may_go_further = [&](const Entry& entry) {
-    const std::optional<Imprint> imprint = entry.reading ? imprint_at(*entry.reading) : std::nullopt;
-    return imprint && imprint->ns > most.ns &&
-           (!entry.is_traced_whole(*imprint) ||
-            entry.portrait.amounts[data_resource] > static_cast<double>(top));
+  const auto may_go_further = [&](const Measured& one) {
+    const std::optional<Disturbance> disturbance = one.reading ? disturbance_at(*one.reading) : std::nullopt;
+    return disturbance && disturbance->ns > most.ns &&
+           (!one.is_traced_whole(*disturbance) ||
+            one.portrait.amounts[data_resource] > static_cast<double>(top));
   };
-  if (!next || std::ranges::none_of(entries_, may_go_further)) return false;
+  if (!next || std::ranges::none_of(measured_, may_go_further)) return false;
   add_yardstick(trasher_yardstick(lab_, data_resource, *next));
   return true;
 }
 
 void Study::measure(std::uint64_t runs, std::uint64_t direct_runs) {
-  std::vector<Lab::Handle> lessons = calibration_;
-  std::vector<Lab::Handle> direct;
-  for (const Entry& entry : entries_) {
-    lessons.insert(lessons.end(), entry.lessons.begin(), entry.lessons.end());
-    if (entry.reading) direct.push_back(*entry.reading);
-    for (const auto& [neighbour, point] : entry.validations) direct.push_back(point);
+  for (const Lab::Handle point : calibration_) lab_.want(point, runs);
+  for (const Measured& one : measured_) {
+    for (const Lab::Handle point : one.observations) lab_.want(point, runs);
+    if (one.reading) lab_.want(*one.reading, direct_runs);
+    for (const auto& [neighbour, point] : one.validations) lab_.want(point, direct_runs);
   }
-  lab_.measure(direct, direct_runs);
-  lab_.measure(lessons, runs);
+  lab_.measure();
 }
 
-std::optional<Imprint> Study::imprint_at(Lab::Handle point) const {
+std::optional<Disturbance> Study::disturbance_at(Lab::Handle point) const {
   const std::span<const PointSummary> rows = lab_.rows(point);
-  Imprint imprint{.ns = rows.front().interfere_ns.value / guards.size()};
+  Disturbance disturbance{.ns = rows.front().interfere_ns.value / guards.size()};
   for (std::size_t g = 0; g < guards.size(); ++g) {
     const auto row = std::ranges::find(rows, guards[g].phase, &PointSummary::phase);
     if (row == rows.end() || row->status != status::ok || !row->slowdown.known()) return std::nullopt;
-    imprint.losses[g] = row->slowdown.value - 1;
-    imprint.errors[g] = row->slowdown.value *
-                        std::sqrt(log_spread_of(each_run(row->runs, &RunResult::slowdown)).squared_error());
+    disturbance.losses[g] = row->slowdown.value - 1;
+    disturbance.errors[g] =
+        row->slowdown.value *
+        std::sqrt(log_spread_of(each_run(row->runs, &RunResult::slowdown)).squared_error());
   }
-  return imprint;
+  return disturbance;
 }
 
 /// The amount of one trasher that alone does as much to the guards of its resource.
-double Study::equivalent_amount(const Imprint& imprint, std::size_t resource) const {
+double Study::equivalent_amount(const Disturbance& disturbance, std::size_t resource) const {
   constexpr PerResource<std::string_view> guarded = {"data", "code", "translations", "branches"};
-  const auto harm_of = [&](const Imprint& one) {
+  const auto harm_of = [&](const Disturbance& one) {
     double harm = 0;
     for (std::size_t g = 0; g < guards.size(); ++g)
       harm += guards[g].resource == guarded[resource] ? std::log1p(one.losses[g]) : 0;
@@ -262,67 +255,72 @@ double Study::equivalent_amount(const Imprint& imprint, std::size_t resource) co
   };
   std::vector<Curve::Knot> knots = {{0, 0}};
   for (std::size_t y = 0; y < yardsticks_.size(); ++y) {
-    const std::optional<Imprint> own =
-        yardsticks_[y].resource == resource ? imprint_at(calibration_[y]) : std::nullopt;
+    const std::optional<Disturbance> own =
+        yardsticks_[y].resource == resource ? disturbance_at(calibration_[y]) : std::nullopt;
     if (own && harm_of(*own) > knots.back().x)
       knots.push_back({harm_of(*own), static_cast<double>(yardsticks_[y].amount)});
   }
-  return Curve(std::move(knots), Curve::Axis::linear).at(harm_of(imprint));
+  return Curve(std::move(knots), Curve::Axis::linear).at(harm_of(disturbance));
 }
 
-void Study::portray(Entry& entry) const {
-  Portrait& portrait = entry.portrait;
-  if (const std::optional<Imprint> imprint = entry.reading ? imprint_at(*entry.reading) : std::nullopt) {
-    portrait.as_neighbour = {*imprint};
+void Study::portray(Measured& one) const {
+  Portrait& portrait = one.portrait;
+  if (const std::optional<Disturbance> disturbance =
+          one.reading ? disturbance_at(*one.reading) : std::nullopt) {
+    portrait.as_neighbour = {*disturbance};
     for (std::size_t r = 0; r < resources.size(); ++r) {
-      if (!entry.is_traced_whole(*imprint) || r == branch_resource)
-        portrait.amounts[r] = equivalent_amount(*imprint, r);
+      if (!one.is_traced_whole(*disturbance) || r == branch_resource)
+        portrait.amounts[r] = equivalent_amount(*disturbance, r);
     }
   }
-  if (!entry.player.is_victim) return;
-  const WorkloadType& type = *entry.player.members.front().stage.type;
+  if (!one.side.is_victim) return;
+  const WorkloadType& type = *one.side.members.front().stage.type;
   for (std::size_t phase = 0; phase < type.phases().size(); ++phase) {
-    std::vector<Lesson> lessons;
-    for (std::size_t y = 0; y < entry.lessons.size(); ++y) {
-      const PointSummary& row = lab_.rows(entry.lessons[y])[phase];
-      const std::optional<Imprint> imprint = imprint_at(calibration_[y]);
+    std::vector<Observation> observations;
+    for (std::size_t y = 0; y < one.observations.size(); ++y) {
+      const PointSummary& row = lab_.rows(one.observations[y])[phase];
+      const std::optional<Disturbance> disturbance = disturbance_at(calibration_[y]);
       // A yardstick that is the victim's own workload would keep its code warm.
       if (yardsticks_[y].stage && yardsticks_[y].stage->type->name == type.name) continue;
-      if (imprint && row.status == status::ok && row.slowdown.known()) {
-        lessons.push_back({*imprint, row.slowdown.value, !yardsticks_[y].stage});
-      } else if (entry.obstacle.empty()) {
-        entry.obstacle = row.reason.empty() ? "too few points gave a slowdown" : row.reason;
+      if (disturbance && row.status == status::ok && row.slowdown.known()) {
+        observations.push_back({*disturbance, row.slowdown.value, !yardsticks_[y].stage});
+      } else if (one.obstacle.empty()) {
+        one.obstacle = row.reason.empty() ? "too few points gave a slowdown" : row.reason;
       }
     }
-    const bool is_known = 2 * lessons.size() > yardsticks_.size();
-    Frailty& frailty = portrait.as_victim.emplace_back(is_known ? learn_frailty(lessons) : Frailty());
-    frailty.phase = type.declaration.phases.empty() ? "" : type.declaration.phases[phase];
-    frailty.is_from_one_run = lab_.runs() == 1;
-    frailty.is_near_floor =
-        !entry.lessons.empty() && lab_.rows(entry.lessons.front())[phase].has(flag::near_floor);
+    const bool is_known = 2 * observations.size() > yardsticks_.size();
+    VictimModel& model =
+        portrait.as_victim.emplace_back(is_known ? learn_model(observations) : VictimModel());
+    model.phase = type.declaration.phases.empty() ? "" : type.declaration.phases[phase];
+    model.is_from_one_run = lab_.runs(usual_runs) == 1;
+    model.is_near_floor =
+        !one.observations.empty() && lab_.rows(one.observations.front())[phase].has(flag::near_floor);
   }
 }
 
-std::vector<Pair> Study::answer() {
-  for (Entry& entry : entries_) trace(entry);
+void Study::ask() {
+  for (Measured& one : measured_) trace(one);
   plan();
   do {
     measure(1, 1);
   } while (extend_yardsticks());
-  const std::uint64_t runs = lab_.runs();
+  const std::uint64_t runs = lab_.runs(usual_runs);
   const std::uint64_t rounds = std::min(runs, most_rounds);
   for (std::uint64_t round = 1; runs > 1 && round <= rounds; ++round)
     measure(runs * round / rounds, direct_factor * runs * round / rounds);
-  for (Entry& entry : entries_) portray(entry);
+  is_complete_ = true;
+}
 
-  std::vector<Pair> pairs;
-  for (const Entry& victim : entries_) {
+std::vector<Pair> Study::pairs() {
+  for (Measured& one : measured_) portray(one);
+  std::vector<Pair> found;
+  for (const Measured& victim : measured_) {
     for (std::size_t phase = 0; phase < victim.portrait.as_victim.size(); ++phase) {
-      for (std::size_t n = 0; n < entries_.size(); ++n) {
-        const Entry& neighbour = entries_[n];
+      for (std::size_t n = 0; n < measured_.size(); ++n) {
+        const Measured& neighbour = measured_[n];
         if (!neighbour.reading) continue;
         Pair& pair =
-            pairs.emplace_back(pair_of(victim.portrait, phase, neighbour.portrait, lab_.machine().name));
+            found.emplace_back(pair_of(victim.portrait, phase, neighbour.portrait, lab_.machine().name));
         if (victim.validations.contains(n)) {
           const PointSummary& together = lab_.rows(victim.validations.at(n))[phase];
           pair.measured = together.slowdown;
@@ -333,14 +331,26 @@ std::vector<Pair> Study::answer() {
       }
     }
   }
-  return pairs;
+  return found;
+}
+
+// An interrupted study keeps no portraits, since they would take the place of better ones.
+Findings Study::answer() {
+  const std::vector<Pair> all = pairs();
+  Findings findings = findings_of(all);
+  findings.answers.front().subject = options_.subject;
+  if (is_complete_)
+    findings.answers.front().attachments[portraits_attachment] = encode_portraits(portraits());
+  const auto is_predicted = [](const Pair& pair) { return pair.prediction.slowdown.known(); };
+  findings.status = has_failures() || std::ranges::none_of(all, is_predicted) ? 1 : 0;
+  return findings;
 }
 
 std::vector<Portrait> Study::portraits() const {
   std::vector<Portrait> all;
-  for (const Entry& entry : entries_) {
-    Portrait portrait = entry.portrait;
-    std::erase_if(portrait.as_victim, [](const Frailty& frailty) { return frailty.lessons.empty(); });
+  for (const Measured& one : measured_) {
+    Portrait portrait = one.portrait;
+    std::erase_if(portrait.as_victim, [](const VictimModel& model) { return model.observations.empty(); });
     if (!portrait.as_victim.empty() || !portrait.as_neighbour.empty()) all.push_back(std::move(portrait));
   }
   return all;
@@ -351,10 +361,10 @@ bool Study::has_failures() const {
   const auto has_failed = [&](Lab::Handle point) {
     return lab_.rows(point).front().status == status::failed;
   };
-  return std::ranges::any_of(entries_, [&](const Entry& entry) {
-    return (entry.player.is_victim && entry.has_failed_alone) ||
-           (entry.reading && has_failed(*entry.reading)) || std::ranges::any_of(entry.lessons, has_failed) ||
-           std::ranges::any_of(entry.validations, [&](const auto& one) { return has_failed(one.second); });
+  return std::ranges::any_of(measured_, [&](const Measured& one) {
+    return (one.side.is_victim && one.has_failed_alone) || (one.reading && has_failed(*one.reading)) ||
+           std::ranges::any_of(one.observations, has_failed) ||
+           std::ranges::any_of(one.validations, [&](const auto& pair) { return has_failed(pair.second); });
   });
 }
 

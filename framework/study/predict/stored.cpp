@@ -44,15 +44,11 @@ class Gallery {
 
 }  // namespace
 
-void attach_portraits(AnswerRecord& answer, const std::vector<Portrait>& portraits) {
-  answer.attachments["portraits"] = encode_portraits(portraits);
-}
-
 StoredPairs pairs_in(std::span<const AnswerRecord> answers) {
   std::map<std::string, Gallery> galleries;
   for (const AnswerRecord& answer : answers) {
-    if (!answer.attachments.contains("portraits")) continue;
-    for (Portrait& portrait : decode_portraits(answer.attachments.at("portraits"))) {
+    if (!answer.attachments.contains(portraits_attachment)) continue;
+    for (Portrait& portrait : decode_portraits(answer.attachments.at(portraits_attachment))) {
       Gallery& gallery = galleries[answer.machine.name + (portrait.awake ? " (awake)" : "")];
       gallery.add(std::move(portrait));
     }

@@ -8,7 +8,7 @@
 
 namespace rib::prediction {
 
-void attach_portraits(AnswerRecord& answer, const std::vector<Portrait>& portraits);
+inline constexpr const char* portraits_attachment = "portraits";
 
 struct StoredPairs {
   std::vector<Pair> pairs;

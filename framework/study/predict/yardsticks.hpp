@@ -1,11 +1,11 @@
 #pragma once
 
-// The built-in neighbours from which a victim's frailty is learnt. They displace the resources in many mixes.
+// The built-in neighbours from which a victim's model is learnt. They displace the resources in many mixes.
 
 #include <optional>
 #include <vector>
 
-#include "study/ladder.hpp"
+#include "study/sensitivity/ladder.hpp"
 
 namespace rib::prediction {
 

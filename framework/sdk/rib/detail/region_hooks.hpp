@@ -1,7 +1,7 @@
 #pragma once
 
-// How a region finds the library that `rib profile` preloads. Programs outlive releases of RIB, so a change
-// to these types needs a new name for the symbol.
+// How a region finds the library that `rib profile` preloads. A change to these types renames the symbol, so
+// that an earlier program finds none.
 
 #include <dlfcn.h>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rib/declaration.hpp>
+#include <rib/detail/revision.hpp>
 #include <rib/setup.hpp>
 
 namespace rib {
@@ -8,10 +9,6 @@ namespace rib {
 class Workload;
 
 namespace detail {
-
-/// Raised with every change to the SDK that would break a plug-in which is already built.
-/// Plug-ins must match it.
-inline constexpr int sdk_revision = 3;
 
 struct Registration {
   const char* name;

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+#include <new>
 #include <rib/google/machine.hpp>
 #include <rib/google/state.hpp>
 #include <string>
@@ -21,13 +22,27 @@ struct ThreadRunnerBase {
 using threadrunner_factory = std::function<std::unique_ptr<ThreadRunnerBase>(int)>;
 using callback_function = std::function<void(const State&)>;
 
+class Benchmark;
 TimeUnit GetDefaultTimeUnit();
+
+constexpr char kDefaultMinTimeStr[] = "0.5s";
 
 namespace internal {
 
+/// How long a benchmark runs unless it says so itself.
+struct Length {
+  double least_seconds = 0.5;
+  double warm_up_seconds = 0;
+  IterationCount iterations = 0;
+};
+
 using Function = void(State&);
 
+/// The library once had this class here, and now has it in `benchmark`. A suite may declare either ahead, so
+/// there are two, and every object is of the second.
 class Benchmark {
+  using Family = ::benchmark::Benchmark;
+
  public:
   Benchmark(const Benchmark&) = delete;
   Benchmark& operator=(const Benchmark&) = delete;
@@ -35,17 +50,17 @@ class Benchmark {
 
   virtual void Run(State& state) = 0;
 
-  Benchmark* Name(const std::string& text) { return rib_set(rib_.name, text); }
+  Family* Name(const std::string& text) { return rib_set(rib_.name, text); }
   const char* GetName() const { return rib_.name.c_str(); }
 
-  Benchmark* Args(const std::vector<std::int64_t>& values) {
+  Family* Args(const std::vector<std::int64_t>& values) {
     rib_.arguments.push_back(values);
-    return this;
+    return rib_family();
   }
-  Benchmark* Arg(std::int64_t value) { return Args({value}); }
-  Benchmark* ArgPair(std::int64_t first, std::int64_t second) { return Args({first, second}); }
+  Family* Arg(std::int64_t value) { return Args({value}); }
+  Family* ArgPair(std::int64_t first, std::int64_t second) { return Args({first, second}); }
   /// The first list varies fastest.
-  Benchmark* ArgsProduct(const std::vector<std::vector<std::int64_t>>& lists) {
+  Family* ArgsProduct(const std::vector<std::vector<std::int64_t>>& lists) {
     std::size_t combinations = 1;
     for (const auto& list : lists) combinations *= list.size();
     for (std::size_t combination = 0; combination < combinations; ++combination) {
@@ -57,25 +72,25 @@ class Benchmark {
       }
       Args(values);
     }
-    return this;
+    return rib_family();
   }
-  Benchmark* RangeMultiplier(int multiplier) { return rib_set(rib_.multiplier, multiplier); }
-  Benchmark* Ranges(const std::vector<std::pair<std::int64_t, std::int64_t>>& ranges) {
+  Family* RangeMultiplier(int multiplier) { return rib_set(rib_.multiplier, multiplier); }
+  Family* Ranges(const std::vector<std::pair<std::int64_t, std::int64_t>>& ranges) {
     std::vector<std::vector<std::int64_t>> lists;
     lists.reserve(ranges.size());
     for (const auto& range : ranges) lists.push_back(CreateRange(range.first, range.second, rib_.multiplier));
     return ArgsProduct(lists);
   }
-  Benchmark* Range(std::int64_t low, std::int64_t high) { return Ranges({std::make_pair(low, high)}); }
-  Benchmark* RangePair(std::int64_t low1, std::int64_t high1, std::int64_t low2, std::int64_t high2) {
+  Family* Range(std::int64_t low, std::int64_t high) { return Ranges({std::make_pair(low, high)}); }
+  Family* RangePair(std::int64_t low1, std::int64_t high1, std::int64_t low2, std::int64_t high2) {
     return Ranges({std::make_pair(low1, high1), std::make_pair(low2, high2)});
   }
-  Benchmark* DenseRange(std::int64_t first, std::int64_t last, int step = 1) {
+  Family* DenseRange(std::int64_t first, std::int64_t last, int step = 1) {
     for (const std::int64_t value : CreateDenseRange(first, last, step)) Arg(value);
-    return this;
+    return rib_family();
   }
-  Benchmark* ArgNames(const std::vector<std::string>& names) { return rib_set(rib_.argument_names, names); }
-  Benchmark* ArgName(const std::string& text) { return ArgNames({text}); }
+  Family* ArgNames(const std::vector<std::string>& names) { return rib_set(rib_.argument_names, names); }
+  Family* ArgName(const std::string& text) { return ArgNames({text}); }
   const char* GetArgName(int position) const {
     return rib_.argument_names.at(static_cast<std::size_t>(position)).c_str();
   }
@@ -86,82 +101,106 @@ class Benchmark {
 
   // In each pair, the first takes the name of an overloaded function or a template, and the second any object
   // that can be called.
-  Benchmark* Apply(void (*customise)(Benchmark*)) {
+  Family* Apply(void (*customise)(Benchmark*)) {
     customise(this);
-    return this;
+    return rib_family();
+  }
+  Family* Apply(void (*customise)(Family*)) {
+    customise(rib_family());
+    return rib_family();
   }
   template <class Callable>
-  Benchmark* Apply(Callable customise) {
-    customise(this);
-    return this;
+  Family* Apply(Callable customise) {
+    customise(rib_family());
+    return rib_family();
   }
-  Benchmark* Setup(void (*callback)(const State&)) { return rib_set(rib_.set_up, callback); }
+  Family* Setup(void (*callback)(const State&)) { return rib_set(rib_.set_up, callback); }
   template <class Callable>
-  Benchmark* Setup(Callable callback) {
+  Family* Setup(Callable callback) {
     return rib_set(rib_.set_up, callback);
   }
-  Benchmark* Teardown(void (*callback)(const State&)) { return rib_set(rib_.tear_down, callback); }
+  Family* Teardown(void (*callback)(const State&)) { return rib_set(rib_.tear_down, callback); }
   template <class Callable>
-  Benchmark* Teardown(Callable callback) {
+  Family* Teardown(Callable callback) {
     return rib_set(rib_.tear_down, callback);
   }
-  Benchmark* Complexity(BigOFunc* term) { return rib_set(rib_.term, term)->Complexity(oLambda); }
-  template <class Callable>
-  Benchmark* Complexity(Callable term) {
-    return rib_set(rib_.term, term)->Complexity(oLambda);
+  Family* Complexity(BigOFunc* term) {
+    rib_.term = term;
+    return Complexity(oLambda);
   }
-  Benchmark* Complexity(BigO order = oAuto) { return rib_set(rib_.order, order); }
+  template <class Callable>
+  Family* Complexity(Callable term) {
+    rib_.term = term;
+    return Complexity(oLambda);
+  }
+  Family* Complexity(BigO order = oAuto) { return rib_set(rib_.order, order); }
 
-  Benchmark* Unit(TimeUnit unit) { return rib_set(rib_.unit, unit)->rib_set(rib_.has_unit, true); }
+  Family* Unit(TimeUnit unit) {
+    rib_.has_unit = true;
+    return rib_set(rib_.unit, unit);
+  }
   TimeUnit GetTimeUnit() const { return rib_.has_unit ? rib_.unit : GetDefaultTimeUnit(); }
-  Benchmark* Iterations(IterationCount count) { return rib_set(rib_.iterations, count); }
-  Benchmark* UseManualTime() { return rib_set(rib_.has_manual_time, true); }
+  Family* Iterations(IterationCount count) { return rib_set(rib_.iterations, count); }
+  Family* UseManualTime() { return rib_set(rib_.has_manual_time, true); }
+
+  Family* MinTime(double seconds) { return rib_set(rib_.least_seconds, seconds); }
+  Family* MinWarmUpTime(double seconds) { return rib_set(rib_.warm_up_seconds, seconds); }
 
   // These steer the library's own runner. Here they only show in the name, or do nothing.
-  Benchmark* MinTime(double seconds) { return rib_set(rib_.least_seconds, seconds); }
-  Benchmark* MinWarmUpTime(double seconds) { return rib_set(rib_.warm_up_seconds, seconds); }
-  Benchmark* Repetitions(int count) { return rib_set(rib_.repetitions, count); }
-  Benchmark* MeasureProcessCPUTime() { return rib_set(rib_.has_process_time, true); }
-  Benchmark* UseRealTime() { return rib_set(rib_.has_real_time, true); }
-  Benchmark* ReportAggregatesOnly(bool /*only*/ = true) { return this; }
-  Benchmark* DisplayAggregatesOnly(bool /*only*/ = true) { return this; }
-  Benchmark* ComputeStatistics(const std::string& /*name*/, StatisticsFunc* /*statistic*/,
-                               StatisticUnit /*unit*/ = kTime) {
-    return this;
+  Family* Repetitions(int count) { return rib_set(rib_.repetitions, count); }
+  Family* MeasureProcessCPUTime() { return rib_set(rib_.has_process_time, true); }
+  Family* UseRealTime() { return rib_set(rib_.has_real_time, true); }
+  Family* ReportAggregatesOnly(bool /*only*/ = true) { return rib_family(); }
+  Family* DisplayAggregatesOnly(bool /*only*/ = true) { return rib_family(); }
+  Family* ComputeStatistics(const std::string& /*name*/, StatisticsFunc* /*statistic*/,
+                            StatisticUnit /*unit*/ = kTime) {
+    return rib_family();
   }
-  Benchmark* ThreadRunner(const threadrunner_factory& /*factory*/) { return this; }
+  Family* ThreadRunner(const threadrunner_factory& /*factory*/) { return rib_family(); }
 
-  Benchmark* Threads(int count) {
+  Family* Threads(int count) {
     rib_.threads.push_back(count);
-    return this;
+    return rib_family();
   }
-  Benchmark* ThreadRange(int least, int most) {
+  Family* ThreadRange(int least, int most) {
     for (const std::int64_t count : CreateRange(least, most, 2)) Threads(static_cast<int>(count));
-    return this;
+    return rib_family();
   }
-  Benchmark* DenseThreadRange(int least, int most, int stride = 1) {
+  Family* DenseThreadRange(int least, int most, int stride = 1) {
     for (const std::int64_t count : CreateDenseRange(least, most - 1, stride))
       Threads(static_cast<int>(count));
     return Threads(most);
   }
-  Benchmark* ThreadPerCpu() { return Threads(CPUInfo::Get().num_cpus); }
+  Family* ThreadPerCpu() { return Threads(CPUInfo::Get().num_cpus); }
 
   /// For RIB: calls `visit` with each case of the family.
-  void rib_list(std::int64_t family_index, void* visitor,
+  void rib_list(std::int64_t family_index, const Length& usual, void* visitor,
                 void (*visit)(void*, const ::rib::suite::Case*)) const {
     const std::size_t cases = std::max<std::size_t>(rib_.arguments.size(), 1) * rib_.thread_choices();
     for (std::size_t i = 0; i < cases; ++i) {
       const std::string full_name = rib_.name_of(i);
-      const ::rib::suite::Case one = {full_name.c_str(), GetName(),           family_index,
-                                      std::int64_t(i),   rib_.iterations,     rib_.threads_of(i),
-                                      GetTimeUnit(),     rib_.has_manual_time};
+      const ::rib::suite::Case one = {
+          full_name.c_str(),
+          GetName(),
+          family_index,
+          std::int64_t(i),
+          rib_.iterations > 0 || rib_.least_seconds > 0 ? rib_.iterations : usual.iterations,
+          rib_.least_seconds > 0 ? rib_.least_seconds : usual.least_seconds,
+          rib_.warm_up_seconds > 0 ? rib_.warm_up_seconds : usual.warm_up_seconds,
+          rib_.threads_of(i),
+          GetTimeUnit(),
+          rib_.has_manual_time};
       visit(visitor, &one);
     }
   }
 
   /// For RIB: runs one case, from its set-up to its tear-down.
   void rib_run(std::size_t index, ::rib::suite::Loop* loop) {
-    State state(rib_.name, rib_.arguments_of(index), loop);
+    const std::unique_ptr<State, void (*)(State*)> owner(new (loop->state)
+                                                             State(rib_.name, rib_.arguments_of(index), loop),
+                                                         [](State* made) { made->~State(); });
+    State& state = *owner;
+    loop->made_state(loop);
     if (rib_.set_up) rib_.set_up(state);
     Run(state);
     if (rib_.tear_down) rib_.tear_down(state);
@@ -228,18 +267,29 @@ class Benchmark {
     callback_function tear_down;
   };
 
+  Family* rib_family() { return reinterpret_cast<Family*>(this); }
   template <class Option, class Value>
-  Benchmark* rib_set(Option& option, const Value& value) {
+  Family* rib_set(Option& option, const Value& value) {
     option = value;
-    return this;
+    return rib_family();
   }
 
   RibOptions rib_;  // a fixture sees the names of this class before the user's global ones
 };
 
-class FunctionBenchmark : public Benchmark {
+}  // namespace internal
+
+class Benchmark : public internal::Benchmark {
+ protected:
+  explicit Benchmark(const std::string& text) : internal::Benchmark(text) {}
+};
+
+namespace internal {
+
+class FunctionBenchmark : public ::benchmark::Benchmark {
  public:
-  FunctionBenchmark(const std::string& text, Function* function) : Benchmark(text), function_(function) {}
+  FunctionBenchmark(const std::string& text, Function* function)
+      : ::benchmark::Benchmark(text), function_(function) {}
   void Run(State& state) override { function_(state); }
 
  private:
@@ -247,10 +297,10 @@ class FunctionBenchmark : public Benchmark {
 };
 
 template <class Callable>
-class LambdaBenchmark : public Benchmark {
+class LambdaBenchmark : public ::benchmark::Benchmark {
  public:
   LambdaBenchmark(const std::string& text, Callable callable)
-      : Benchmark(text), callable_(std::move(callable)) {}
+      : ::benchmark::Benchmark(text), callable_(std::move(callable)) {}
   void Run(State& state) override { callable_(state); }
 
  private:
@@ -259,11 +309,9 @@ class LambdaBenchmark : public Benchmark {
 
 }  // namespace internal
 
-using internal::Benchmark;
-
-class Fixture : public internal::Benchmark {
+class Fixture : public Benchmark {
  public:
-  Fixture() : internal::Benchmark("") {}
+  Fixture() : Benchmark("") {}
 
   void Run(State& state) override {
     SetUp(state);

@@ -37,7 +37,7 @@
 #define BENCHMARK_PRIVATE_UNIQUE_ID __COUNTER__
 #define BENCHMARK_PRIVATE_NAME(...) BENCHMARK_PRIVATE_CONCAT(rib_family_, __COUNTER__, _)
 #define BENCHMARK_PRIVATE_DECLARE(...) \
-  static ::benchmark::internal::Benchmark* BENCHMARK_PRIVATE_NAME(__VA_ARGS__) BENCHMARK_UNUSED
+  static ::benchmark::Benchmark* BENCHMARK_PRIVATE_NAME(__VA_ARGS__) BENCHMARK_UNUSED
 
 #define RIB_SUITE_FUNCTION(name, ...) \
   BENCHMARK_PRIVATE_DECLARE(_) =      \

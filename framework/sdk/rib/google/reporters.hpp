@@ -62,7 +62,11 @@ class BenchmarkReporter {
     const CPUInfo& cpu_info = CPUInfo::Get();
     const SystemInfo& sys_info = SystemInfo::Get();
     std::size_t name_field_width = 0;
-    const char* executable_name = "";
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wc++17-extensions"
+    static inline const char* executable_name = "";
+#pragma GCC diagnostic pop
   };
 
   struct Run {

@@ -1,11 +1,12 @@
 #pragma once
 
 // What passes between a Google Benchmark suite and RIB. It is plain data, since a suite may be built with any
-// standard from C++11 on, with another standard library, or without exceptions. Suites outlive releases of
-// RIB, so a change to these types needs a new name for the symbol `rib_suite_1`.
+// standard from C++11 on, with another standard library, or without exceptions. A change to these types
+// raises `sdk_revision`.
 
 #include <cstddef>
 #include <cstdint>
+#include <rib/detail/revision.hpp>
 
 namespace rib {  // not nested in one line, for C++11
 namespace suite {
@@ -17,6 +18,8 @@ struct Case {
   std::int64_t family_index;
   std::int64_t index_in_family;
   std::int64_t iterations;  ///< 0 unless the suite fixes them
+  double least_seconds;
+  double warm_up_seconds;
   int threads;
   int time_unit;  ///< 0 to 3 for ns, us, ms and s
   bool has_manual_time;
@@ -34,7 +37,10 @@ struct Loop {
   bool is_looping;
   double manual_seconds;
   std::int64_t manual_times;
-  const std::int64_t* max_iterations;
+  /// Where the `State` goes. RIB can tell whether its first member has been read since `made_state`, and sets
+  /// it.
+  void* state;
+  void (*made_state)(Loop*);
   void (*skip)(Loop*, const char* reason, bool is_error);
   // These are called when the benchmark has returned.
   void (*label)(Loop*, const char* text);
@@ -44,7 +50,9 @@ struct Loop {
 };
 
 struct Suite {
-  int (*main)(int, char**);  ///< null if there is none
+  int revision;
+  int (*main)(int, char**, char**);        ///< null if there is none
+  int (*usual_main)(int, char**, char**);  ///< the library's, for a suite with none
   /// RIB sets these two before it calls `main`. `RunSpecifiedBenchmarks` then calls the first.
   std::size_t (*reached_run)(void* host, const char* filter, bool has_reporter);
   void* host;

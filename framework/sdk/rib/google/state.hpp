@@ -54,10 +54,7 @@ class State {
   };
 
   State(std::string full_name, std::vector<std::int64_t> arguments, ::rib::suite::Loop* loop)
-      : max_iterations(*loop->max_iterations),
-        loop_(loop),
-        arguments_(std::move(arguments)),
-        name_(std::move(full_name)) {}
+      : max_iterations(0), loop_(loop), arguments_(std::move(arguments)), name_(std::move(full_name)) {}
 
   __attribute__((always_inline)) StateIterator begin() {
     is_range_for_ = true;
@@ -113,8 +110,8 @@ class State {
     return is_range_for_ && loop_->is_looping ? 0 : loop_->granted - left_;
   }
 
-  /// It lies where RIB can tell whether it has been read.
-  const IterationCount& max_iterations;
+  /// It is the first member, and so lies where RIB sets it and can tell whether it has been read.
+  const IterationCount max_iterations;
   UserCounters counters;
   internal::DataOrFunction<1> threads;
   internal::DataOrFunction<0> thread_index;

@@ -125,6 +125,11 @@ template <class T>
 __attribute__((always_inline)) inline void DoNotOptimize(T& value) {
   internal::change_opaquely(value, internal::FitsRegister<T>());
 }
+template <class T,
+          class = typename std::enable_if<!std::is_reference<T>::value && !std::is_const<T>::value>::type>
+__attribute__((always_inline)) inline void DoNotOptimize(T&& value) {
+  internal::change_opaquely(value, internal::FitsRegister<T>());
+}
 
 __attribute__((always_inline)) inline void ClobberMemory() { __asm__ volatile("" : : : "memory"); }
 

@@ -41,7 +41,7 @@ pub fn register<W: Workload>() {
     let entry = abi::Entry {
         version: abi::VERSION,
         workload: Box::into_raw(Box::new(workload)),
-        earlier: rib_entries(),
+        earlier: LATEST.load(Ordering::Relaxed),
     };
     LATEST.store(Box::into_raw(Box::new(entry)), Ordering::Relaxed);
 }

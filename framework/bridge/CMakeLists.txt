@@ -1,5 +1,0 @@
-rib_library(bridge
-  SOURCES name_filter.cpp offer.cpp remarks.cpp suite.cpp watched_count.cpp
-  TIMED batching.cpp benchmark_run.cpp c_workload.cpp fibre.cpp
-  USES sdk base platform
-  LIBRARIES Boost::context nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,0 +1,272 @@
+#include "build/compile.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "platform/parallel.hpp"
+
+namespace rib::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What this process has compiled.
+struct Builds {
+  std::map<fs::path, fs::path> executables;     ///< by source
+  std::map<fs::path, Built> built;              ///< by executable
+  std::map<fs::path, fs::path> shared_objects;  ///< likewise
+  std::map<fs::path, fs::path> work_trees;      ///< by copy
+};
+
+Builds& builds() {
+  static Builds all;
+  return all;
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+struct Checkout {
+  fs::path copy;
+  fs::path work_tree;
+
+  /// Where the copy would have a file or folder of the work tree; empty for any other path.
+  [[nodiscard]] fs::path counterpart(const std::string& path) const {
+    if (path.empty()) return {};
+    std::error_code error;
+    const fs::path whole = fs::weakly_canonical(fs::current_path() / path, error);
+    if (error || lies_in(whole, copy) || !lies_in(whole, work_tree)) return {};
+    return copy / whole.lexically_relative(work_tree);
+  }
+
+  void redirect(std::string& word) const {
+    for (const std::string_view option : {"-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", ""}) {
+      if (!word.starts_with(option)) continue;
+      const std::string path = word.substr(option.size());
+      const fs::path old = counterpart(path);
+      std::error_code error;
+      if (fs::exists(old, error)) {
+        word = std::string(option) + old.native();
+      } else if (!old.empty() && fs::exists(path, error)) {
+        fmt::print(stderr,
+                   "rib: warning: the earlier revision has no {}, and is built with it as it is now\n",
+                   one_line(path));
+      }
+      return;
+    }
+  }
+
+  void require_old_headers(const std::set<fs::path>& headers) const {
+    for (const fs::path& header : headers) {
+      std::error_code error;
+      if (!fs::exists(counterpart(header), error)) continue;
+      throw InputError(
+          fmt::format("the earlier revision includes {} as it is now; name it by a relative path, or its "
+                      "folder with -I",
+                      header.native()));
+    }
+  }
+};
+
+std::optional<Checkout> checkout_of(const fs::path& source) {
+  for (const auto& [copy, work_tree] : builds().work_trees) {
+    if (lies_in(source, copy)) return Checkout{copy, work_tree};
+  }
+  return std::nullopt;
+}
+
+Words joined(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// With these the compiler reads files that the preprocessor does not see.
+bool reads_unseen_files(const Words& command, const std::string& preprocessed) {
+  const auto reads = [](const std::string& word) {
+    return std::ranges::any_of(
+        Words{"-fprofile", "-fauto-profile", "-fbranch-probabilities", "--coverage", "-fplugin",
+              "-fpass-plugin", "-fmodule", "-fsanitize-", "-specs", "--specs", "-include-pch", "-Wa,"},
+        [&](const std::string& start) { return word.starts_with(start); });
+  };
+  return std::ranges::any_of(command, reads) || preprocessed.find(".incbin") != std::string::npos ||
+         preprocessed.find(".include ") != std::string::npos;
+}
+
+std::uint64_t hash_inputs(const std::set<fs::path>& inputs) {
+  Hash hash;
+  for (const fs::path& input : inputs) hash.add(input.native()).add(digest_of(input));
+  return hash.value();
+}
+
+/// Adds the headers that -H names to `headers`. Returns a hash of the rest, which -v gives: the compiler's
+/// version, what -march=native stands for, and each program that it runs, with the time of its last change.
+std::uint64_t read_messages(const std::string& messages, std::set<fs::path>& headers) {
+  Hash compiler;
+  for (const std::string& line : split(messages, '\n')) {
+    const std::size_t depth = line.find_first_not_of('.');
+    if (depth > 0 && depth != std::string::npos && line[depth] == ' ') {
+      headers.insert(fs::absolute(line.substr(depth + 1)));
+      continue;
+    }
+    compiler.add(line);
+    struct stat program {};
+    if (line.starts_with(' ') &&
+        stat(replace_all(line.substr(1, line.find(' ', 1) - 1), "\"", "").c_str(), &program) == 0 &&
+        S_ISREG(program.st_mode))
+      compiler.add(static_cast<std::uint64_t>(program.st_mtime))
+          .add(static_cast<std::uint64_t>(program.st_size));
+  }
+  return compiler.value();
+}
+
+/// Names it after its contents, so that an edit does not replace the code under a batch that still runs.
+Product build_plugin(const Recipe& recipe, const Words& step, const Words& link_flags,
+                     std::string_view ending) {
+  std::vector<Product> objects(recipe.units.size());
+  in_parallel(objects.size(), [&](std::size_t i) {
+    objects[i] = compile(std::next(recipe.units.begin(), static_cast<std::ptrdiff_t>(i))->second, step);
+  });
+  Words files(objects.size());
+  std::ranges::transform(objects, files.begin(), &Product::file);
+  const Draft draft;
+  Product plugin = link(recipe, files, link_flags, draft.path());
+  for (Product& object : objects) plugin.inputs.merge(object.inputs);
+  plugin.file =
+      kept_path(Hash().add(digest_of(draft.path())).value()) / recipe.units.begin()->second.source.stem();
+  plugin.file += ending;
+  if (!fs::exists(plugin.file) || digest_of(plugin.file) != digest_of(draft.path()))
+    draft.keep_as(plugin.file);
+  plugin.file = fs::canonical(plugin.file);
+  return plugin;
+}
+
+}  // namespace
+
+// A list of the headers would not do in the place of preprocessing: a new one may hide one that is listed.
+Product compile(const Unit& unit, const Words& step) {
+  const Words command = joined(unit.command, step);
+  const Words preprocess = joined(command, {"-E", "-w", "-Wno-error", unit.source});
+  ProcessResult preprocessed;
+  try {
+    preprocessed = run_compiler(joined(preprocess, {"-H", "-v"}), unit.source);
+  } catch (const InputError&) {
+    run_compiler(preprocess, unit.source);  // which gives the errors alone
+    throw;
+  }
+  Product product{.inputs = {fs::absolute(unit.source)}};
+  Hash key;
+  key.add(read_messages(preprocessed.err, product.inputs))
+      .add(preprocessed.out)
+      .add(fs::current_path().native());
+  for (const std::string& word : command) key.add(word);
+  const std::uint64_t inputs = hash_inputs(product.inputs);
+  const char* const ending = step.front() == "-S" ? ".s" : ".o";
+  product.file = kept_path(key.add(inputs).value()) += ending;
+  if (const auto checkout = checkout_of(unit.source)) checkout->require_old_headers(product.inputs);
+  const bool is_known = !reads_unseen_files(command, preprocessed.out);
+  if (is_known && fs::exists(product.file) && !fs::is_empty(product.file)) return product;
+
+  const Draft draft;
+  fmt::print(stderr, "{}", run_compiler(joined(command, {unit.source, "-o", draft.path()}), unit.source).err);
+  // What the key does not describe is kept under its contents, where no later command looks.
+  if (!is_known || hash_inputs(product.inputs) != inputs)
+    product.file = kept_path(Hash().add(digest_of(draft.path())).value()) += ending;
+  draft.keep_as(product.file);
+  return product;
+}
+
+Product link(const Recipe& recipe, const Words& objects, const Words& flags, const fs::path& output) {
+  Words command;
+  Words sources;
+  for (std::size_t i = 0; i < recipe.command.size(); ++i) {
+    if (recipe.units.contains(i)) sources.push_back(recipe.command[i]);
+    command.push_back(recipe.units.contains(i) ? objects.at(sources.size() - 1) : recipe.command[i]);
+  }
+  const ProcessResult result =
+      run_compiler(joined(joined(command, flags), {"-Wl,--trace", "-o", output}), join(sources, ", "));
+  fmt::print(stderr, "{}", result.err);
+  Product product{output};
+  // Linkers name a file as "PATH", "PATH(MEMBER)", "-lNAME (PATH)" or "trace: PATH".
+  for (const std::string& line : split(replace_all(result.out, "trace: ", ""), '\n')) {
+    const std::size_t open = line.ends_with(')') ? line.rfind('(') : std::string::npos;
+    const std::string inside = open != std::string::npos ? line.substr(open + 1, line.size() - open - 2) : "";
+    const fs::path file = line.starts_with("-l") ? inside : line.substr(0, open);
+    std::error_code none;
+    if (fs::is_regular_file(file, none) && !lies_in(file, sdk_folder()))
+      product.inputs.insert(fs::canonical(file));
+  }
+  return product;
+}
+
+Words executable_flags() {
+  Words flags = {"-Wl,-z,now"};  // or the first sample would pay for binding a symbol
+  for (const char* const symbol : {"rib_sdk_revision", "rib_registrations", "rib_entries", "rib_suite"})
+    flags.push_back(fmt::format("-Wl,--export-dynamic-symbol={}", symbol));
+  flags.push_back(sdk_folder() / spare_main_archive);
+  return flags;
+}
+
+Recipe recipe_for(bool as_c, const Words& sources, const Words& own_flags) {
+  const std::optional<Checkout> checkout = checkout_of(sources.front());
+  const auto command_in = [&](bool is_c) {
+    Words command = command_for(is_c, sources, joined(own_flags, given_flags()));
+    for (std::string& word : std::span(command).subspan(1)) {
+      if (checkout && !lies_in(word, sdk_folder())) checkout->redirect(word);
+    }
+    return command;
+  };
+  Recipe recipe{command_in(as_c)};
+  for (std::size_t i = 1; i < recipe.command.size(); ++i) {
+    const std::string& word = recipe.command[i];
+    if (!is_input(word, recipe.command[i - 1]) || !is_source(word)) continue;
+    // A source's own flags go to its own compiler, which may take C for C++.
+    const bool is_other_language = !as_c && is_c(word) && std::ranges::count(own_flags, word) == 0;
+    recipe.units[i] = {word, without_linking(is_other_language ? command_in(true) : recipe.command)};
+  }
+  return recipe;
+}
+
+fs::path build_executable(const Recipe& recipe) {
+  Product executable = build_plugin(recipe, {"-c"}, executable_flags(), "");
+  builds().built[executable.file] = {recipe, std::move(executable.inputs)};
+  return executable.file;
+}
+
+fs::path build_source(const fs::path& source) {
+  std::map<fs::path, fs::path>& known = builds().executables;
+  const fs::path absolute = fs::weakly_canonical(fs::absolute(source));
+  if (!known.contains(absolute))
+    known.emplace(absolute, build_executable(recipe_for(is_c(absolute), {absolute}, flags_in(absolute))));
+  return known.at(absolute);
+}
+
+const Built* how_built(const fs::path& executable) {
+  const auto found = builds().built.find(executable);
+  return found != builds().built.end() ? &found->second : nullptr;
+}
+
+fs::path build_shared_object(const fs::path& executable) {
+  std::map<fs::path, fs::path>& known = builds().shared_objects;
+  if (!known.contains(executable)) {
+    known.emplace(executable,
+                  build_plugin(how_built(executable)->recipe, {"-c", "-fPIC", "-fvisibility=hidden"},
+                               {"-shared", "-fPIC", "-Wl,-z,now,-z,defs,-Bsymbolic"}, ".so")
+                      .file);
+  }
+  return known.at(executable);
+}
+
+void declare_checkout(const fs::path& copy, const fs::path& work_tree) {
+  builds().work_trees[copy] = work_tree;
+}
+
+}  // namespace rib::build

@@ -1,0 +1,111 @@
+#include "build/launch.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "build/elf.hpp"
+#include "build/parts.hpp"
+#include "runtime/task.hpp"
+
+namespace rib::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string path_of_descriptor(int file) { return fmt::format("/proc/self/fd/{}", file); }
+
+/// A part of the runtime, as a file in memory.
+int part_file(const std::string& name) {
+  static std::map<std::string, FileDescriptor> unpacked;
+  const auto [known, is_new] = unpacked.try_emplace(name);
+  if (is_new)
+    (known->second = FileDescriptor::in_memory(name)).write_all(embedded_text(runtime_parts(), name));
+  return known->second.get();
+}
+
+/// The loader's lists cannot hold a space or a colon. So a path with one goes through an open file: its
+/// folder if that is enough, which keeps $ORIGIN right.
+std::string listable(const fs::path& path, std::vector<int>& files) {
+  const auto is_plain = [](const std::string& text) {
+    return text.find_first_of(" :$") == std::string::npos;
+  };
+  if (is_plain(path)) return path;
+  static std::map<fs::path, FileDescriptor> opened;
+  const fs::path way = is_plain(path.filename()) ? path.parent_path() : path;
+  if (!opened.contains(way)) opened[way] = FileDescriptor::open(way, O_PATH);
+  files.push_back(opened[way].get());
+  return path_of_descriptor(files.back()) + (way == path ? "" : "/" + path.filename().native());
+}
+
+/// The loader is asked once for each file.
+const std::vector<fs::path>& known_libraries(const fs::path& file) {
+  static std::map<fs::path, std::vector<fs::path>> known;
+  if (!known.contains(file)) known.emplace(file, libraries_of(file));
+  return known.at(file);
+}
+
+}  // namespace
+
+Launch::Launch(const fs::path& plugin) {
+  if (plugin.empty()) return;
+  const FileKind kind = kind_of(plugin);
+  if (kind == FileKind::static_program)
+    throw InputError("is linked statically, so RIB's runtime cannot join it; leave out -static");
+  if (kind == FileKind::other) {
+    throw InputError(
+        fmt::format("cannot be loaded: {}; give its .cpp file, or what rib_add_plugin built of it",
+                    fs::exists(plugin) ? "it is no program or shared object" : "there is no such file"));
+  }
+  std::vector<fs::path> libraries;
+  try {
+    libraries = known_libraries(plugin);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot be loaded: {}", error.what()));
+  }
+  files_ = {part_file("runtime.so"), part_file("fft.so"), part_file("counting.so")};
+  preloaded_ = path_of_descriptor(files_.front());
+  // AddressSanitizer insists on being the first library.
+  for (const fs::path& file : {plugin, fs::read_symlink("/proc/self/exe")}) {
+    for (const fs::path& library : fs::exists(file) ? known_libraries(file) : std::vector<fs::path>()) {
+      if (library.filename().native().starts_with("libasan."))
+        preloaded_.insert(0, listable(library, files_) + ":");
+    }
+  }
+  if (kind == FileKind::program) {
+    command_ = {program_ = plugin};
+    return;
+  }
+  // The libraries of a preloaded object would come after the C library, and so lose their malloc.
+  std::vector<std::string> in_order = {listable(plugin, files_)};
+  for (const fs::path& library : libraries) in_order.push_back(listable(library, files_));
+  files_.push_back(part_file("host"));
+  command_ = {program_ = loader_of(plugin), "--preload", join(in_order, ":"),
+              path_of_descriptor(files_.back())};
+}
+
+void Launch::exec(const std::vector<std::string>& task, std::span<const int> files) const {
+  for (const std::span<const int> kept : {files, std::span(files_)}) {
+    for (const int file : kept) fcntl(file, F_SETFD, 0);
+  }
+  std::vector<std::string> command = command_;
+  if (preloaded_.empty()) {
+    command.insert(command.end(), task.begin(), task.end());
+  } else {
+    const char* const users = std::getenv("LD_PRELOAD");
+    const std::string rest = users != nullptr ? users : "";
+    setenv(runtime::task_variable,
+           fmt::format("{} {} {} {}\n{}", getpid(), files_[1], files_[2], join(task, " "), rest).c_str(), 1);
+    setenv("LD_PRELOAD", (preloaded_ + ":" + rest).c_str(), 1);
+  }
+  execv(program_.c_str(), argument_vector(command).data());
+  throw_errno("cannot start " + program_);
+}
+
+}  // namespace rib::build

@@ -1,0 +1,4 @@
+rib_library(conditions
+  SOURCES conditions.cpp local_workloads.cpp
+  TIMED canary.cpp
+  USES sdk base platform plan runtime store run probe)

@@ -1,0 +1,32 @@
+#include "report/print.hpp"
+
+#include <iostream>
+
+#include "base/text.hpp"
+#include "report/gnuplot.hpp"
+
+namespace rib {
+
+void print_notes(const std::vector<std::string>& notes) {
+  std::cout.flush();
+  for (const std::string& note : notes) std::cerr << one_line(note) << '\n';
+}
+
+void print_sentences(const std::vector<std::string>& sentences, Format format) {
+  if (!is_for_people(format)) return print_notes(sentences);
+  std::cout << '\n';
+  for (const std::string& line : sentences)
+    std::cout << (format == Format::markdown ? "- " : "") << line << '\n';
+  std::cout.flush();
+}
+
+void Pictures::draw(std::span<const Chart> charts) const {
+  try {
+    for (const auto& picture : write_charts(charts, folder, format))
+      print_notes({"Plot: " + picture.native()});
+  } catch (const std::runtime_error& error) {
+    print_notes({std::string("rib: warning: no picture: ") + error.what()});
+  }
+}
+
+}  // namespace rib

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "stats/summary.hpp"
+
+namespace rib {
+
+inline constexpr std::uint64_t pilot_runs = 10;
+inline constexpr std::uint64_t most_precision_runs = 1000;
+
+/// The runs, with the pilot's, after which every row's interval should lie within `precision` (0.02 for 2%)
+/// of its slowdown, or of its time if it has none. Only each row's first `pilot_runs` count. Deciding once
+/// keeps the coverage; stopping when an interval first looks narrow would favour lucky streaks.
+std::uint64_t runs_for_precision(std::span<const PointSummary> rows, double precision);
+
+}  // namespace rib

@@ -1,0 +1,60 @@
+#pragma once
+
+// The subjects of one comparison, read and matched point by point.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "build/revision.hpp"
+#include "study/program.hpp"
+#include "study/subject.hpp"
+
+namespace rib::ab {
+
+struct Side {
+  std::string typed;
+  std::string label;            ///< for people: its name, if that tells it from the others, or else as typed
+  std::vector<Subject> points;  ///< of the sweep; every side has as many
+  bool is_suite = false;        ///< its points are the several workloads of a plug-in
+};
+
+/// Throws InputError unless the two can be compared point by point. Returns a sentence on the parameters in
+/// which they differ all the same; empty if there are none.
+std::string match(const Side& reference, const Side& other);
+
+/// The reference first. It owns the builds that its subjects refer to.
+class Sides {
+ public:
+  /// With `against`, there is one operand, and the reference is its file as of that git revision. If an
+  /// operand holds several workloads, they are paired by name, and `filter` chooses among the names.
+  Sides(std::span<const std::string> operands, const std::optional<std::string>& against,
+        std::span<const std::string> assignments, Request& request, const std::string& filter = "");
+
+  /// Each is a program's line.
+  Sides(std::span<const std::string> lines, const ProgramOptions& options, Request& request);
+
+  [[nodiscard]] Subject::Kind kind() const;
+  /// Whether all are provably one code, with the same parameters.
+  [[nodiscard]] bool are_same_code() const;
+
+  [[nodiscard]] const std::vector<Side>& all() const { return all_; }
+  /// What `match` said of each; empty for the reference.
+  [[nodiscard]] const std::vector<std::string>& mismatches() const { return mismatches_; }
+  /// The reference's names that another side lacks.
+  [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
+  /// Sentences on what could not be paired, and on the parameters that differ.
+  [[nodiscard]] std::vector<std::string> caveats() const;
+
+ private:
+  void pair_by_name(const std::string& filter);
+
+  std::optional<build::Revision> revision_;
+  std::vector<Side> all_;
+  std::vector<std::string> mismatches_;
+  std::vector<std::string> missing_;
+  std::vector<std::string> added_;  ///< the names that the reference lacks
+};
+
+}  // namespace rib::ab

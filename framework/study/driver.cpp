@@ -1,0 +1,68 @@
+#include "study/driver.hpp"
+
+#include <iostream>
+
+#include "base/files.hpp"
+#include "report/answer_pictures.hpp"
+
+namespace rib {
+
+void print_findings(const Findings& findings, Format format) {
+  if (findings.document) {
+    std::cout << *findings.document;
+  } else if (!is_for_people(format) && (findings.rows || !findings.answers.empty())) {
+    write_table(std::cout, findings.rows ? *findings.rows : findings.answers.front().rows, format);
+  }
+  for (const Answer& answer : findings.answers) {
+    const auto rest =
+        answer.sentences.begin() + static_cast<std::ptrdiff_t>(is_for_people(format) ? answer.lead : 0);
+    if (is_for_people(format)) {
+      Table table = answer.readable;
+      table.caption.insert(table.caption.begin() + (table.caption.empty() ? 0 : 1), answer.sentences.begin(),
+                           rest);
+      write_table(std::cout, table, format);
+    } else if (findings.answers.size() > 1) {
+      print_notes({answer.subject});
+    }
+    if (rest != answer.sentences.end()) print_sentences({rest, answer.sentences.end()}, format);
+  }
+  print_notes(findings.notes);
+}
+
+int drive(const std::string& command, Study& study, Lab& lab, const Output& output) {
+  std::optional<Stopped> stopped;
+  try {
+    study.ask();
+  } catch (const Stopped& stop) {
+    stopped = stop;
+  } catch (const Lab::DryRun&) {
+    study.foresee();
+    const Agenda agenda = lab.agenda();
+    print_dry_run(agenda, lab.first_runs(agenda), lab.request().batch, output.format);
+    print_notes({"That is what it begins with. Its results decide what follows."});
+    return 0;
+  }
+
+  Findings findings = study.answer();
+  std::vector<AnswerRecord> records;
+  std::vector<Chart> charts;
+  for (Answer& answer : findings.answers) {
+    if (stopped) answer.sentences.emplace_back("It was interrupted, so this is only what was known by then.");
+    AnswerRecord& record = records.emplace_back(AnswerRecord{.study = command,
+                                                             .subject = answer.subject,
+                                                             .sentences = answer.sentences,
+                                                             .columns = answer.rows.columns,
+                                                             .rows = answer.rows.rows,
+                                                             .attachments = answer.attachments});
+    attach_pictures(record, answer.charts);
+    charts.insert(charts.end(), answer.charts.begin(), answer.charts.end());
+  }
+  print_findings(findings, output.format);
+  if (!lab.options().is_dry_run) lab.store(std::move(records));
+  if (stopped) throw Stopped{stopped->signal};
+  for (const auto& [path, text] : findings.files) write_file(path, text);
+  if (findings.draws_unasked || output.pictures.are_asked_for) output.pictures.draw(charts);
+  return findings.status;
+}
+
+}  // namespace rib

@@ -1,0 +1,103 @@
+#include "study/explain/study.hpp"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "base/text.hpp"
+#include "report/gnuplot.hpp"
+#include "stats/flags.hpp"
+#include "study/explain/sheet.hpp"
+#include "study/explain/words.hpp"
+
+namespace rib::explain {
+
+Study::Study(Lab& lab, Question question) : lab_(lab), question_(std::move(question)) {
+  constexpr std::size_t most_explained = 16;
+  const std::vector<Subject>& subjects = question_.subjects;
+  if (subjects.size() > most_explained) {
+    throw InputError(fmt::format("{} has {} points, and rib explain takes at most {}; choose some with --set",
+                                 question_.operand, subjects.size(), most_explained));
+  }
+  if (kind_of(subjects) == Subject::Kind::program)
+    throw InputError("a whole program cannot be explained; rib sensitivity shows what it loses");
+  Effort effort;
+  if (question_.budget_ns) effort.budget_ns = *question_.budget_ns / static_cast<double>(subjects.size());
+  for (const Subject& subject : subjects) inquiries_.emplace_back(lab, subject, question_.after, effort);
+}
+
+void Study::ask() {
+  for (Inquiry& inquiry : inquiries_) inquiry.ask();
+}
+
+void Study::foresee() {
+  for (Inquiry& inquiry : inquiries_)
+    inquiry.add("explained", causes_protocol(question_.after.slowed_arm(), {}), {.limits = {6}});
+}
+
+Answer Study::answer_of(const Explanation& explanation, Findings& findings) const {
+  // A changed copy has the same workloads, so the file tells the two answers apart.
+  const std::string file = file_part(question_.operand);
+  Answer answer{explanation.title + (is_whole_plugin(file) ? " in " + file : ""),
+                {describe_total(explanation)},
+                table_of({&explanation, 1}, false)};
+  const auto say = [&](const std::vector<std::string>& lines) {
+    answer.sentences.insert(answer.sentences.end(), lines.begin(), lines.end());
+  };
+  say(describe_causes(explanation));
+  answer.lead = answer.sentences.size();
+  if (explanation.has_causes()) answer.readable = table_of({&explanation, 1}, true);
+  answer.readable.caption = {explanation.title + " " + explanation.after};
+  say(describe_footprint(explanation));
+
+  std::filesystem::path order_file;
+  if (std::string order = linker_order(explanation); !order.empty()) {
+    order_file = question_.folder / (file_stem("explain " + explanation.title) + ".order");
+    findings.files[order_file] = std::move(order);
+    findings.notes.push_back("Order for the linker: " + order_file.native());
+  }
+  if (const std::vector<std::string> advice = advise(explanation, order_file); !advice.empty()) {
+    say(advice);
+    say({one_line(fmt::format(
+        "To test a change, make it in a copy, and run: rib ab {} COPY --under warm,{}{}",
+        shell_word(question_.operand), question_.after.condition == Condition::cold ? "cold" : "lukewarm",
+        question_.ab_options))});
+  }
+  answer.charts = charts_of(explanation, lab_.machine());
+  return answer;
+}
+
+Findings Study::answer() {
+  Findings findings;
+  std::vector<Explanation> all;
+  Table footprints;
+  FlagNotes notes;
+  for (std::size_t i = 0; i < inquiries_.size(); ++i) {
+    for (Explanation& one : inquiries_[i].explanations()) {
+      one.lacking_ns *= static_cast<double>(inquiries_.size());
+      notes.add({}, one.flags);
+      if (one.obstacle.empty()) {
+        findings.answers.push_back(answer_of(one, findings));
+      } else {
+        findings.notes.push_back(fmt::format("rib: no explanation of {}, which {}", one.title, one.obstacle));
+        findings.status = 1;
+      }
+      all.push_back(std::move(one));
+    }
+    if (!question_.footprint_file) continue;
+    const Subject& subject = question_.subjects[i];
+    Table table = footprint_table(inquiries_[i].footprint(), subject.name + subject.distinction);
+    footprints.columns = table.columns;
+    std::ranges::move(table.rows, std::back_inserter(footprints.rows));
+  }
+  findings.rows = table_of(all, false);
+  std::ranges::move(notes.lines(), std::back_inserter(findings.notes));
+  if (question_.footprint_file) {
+    std::ostringstream text;
+    write_table(text, footprints, Format::csv);
+    findings.files[*question_.footprint_file] = text.str();
+  }
+  return findings;
+}
+
+}  // namespace rib::explain
