@@ -7,7 +7,7 @@ build_packages=(
   nlohmann-json3-dev libpapi-dev libpfm4-dev libdw-dev libzydis-dev
 )
 test_packages=(catch2 binutils valgrind libbenchmark-dev sqlite3 xz-utils libxml2-utils librsvg2-bin)
-test_packages+=(git libabsl-dev zstd python3 redis-server redis-tools hyperfine)
+test_packages+=(git git-lfs libabsl-dev zstd python3 redis-server redis-tools hyperfine)
 test_packages+=(gzip ncompress libavfilter-dev libavformat-dev libavcodec-dev libswscale-dev)
 test_packages+=(zlib1g-dev libre2-dev libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev libgc-dev)
 rust_packages=(cargo rust-clippy rustfmt)

@@ -1,5 +1,6 @@
 rib_library(build
-  SOURCES compile.cpp elf.cpp launch.cpp link_sources.cpp placement.cpp record.cpp revision.cpp toolchain.cpp
+  SOURCES checkout.cpp compile.cpp elf.cpp launch.cpp link_sources.cpp placement.cpp read_watch.cpp record.cpp
+          revision.cpp toolchain.cpp
   USES base platform
   INCLUDES runtime
   LIBRARIES rib_parts Boost::program_options ${elf_library})

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "build/checkout.hpp"
 #include "platform/parallel.hpp"
 
 namespace rib::build {
@@ -23,65 +23,11 @@ struct Builds {
   std::map<fs::path, fs::path> executables;     ///< by source
   std::map<fs::path, Built> built;              ///< by executable
   std::map<fs::path, fs::path> shared_objects;  ///< likewise
-  std::map<fs::path, fs::path> work_trees;      ///< by copy
 };
 
 Builds& builds() {
   static Builds all;
   return all;
-}
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
-struct Checkout {
-  fs::path copy;
-  fs::path work_tree;
-
-  /// Where the copy would have a file or folder of the work tree; empty for any other path.
-  [[nodiscard]] fs::path counterpart(const std::string& path) const {
-    if (path.empty()) return {};
-    std::error_code error;
-    const fs::path whole = fs::weakly_canonical(fs::current_path() / path, error);
-    if (error || lies_in(whole, copy) || !lies_in(whole, work_tree)) return {};
-    return copy / whole.lexically_relative(work_tree);
-  }
-
-  void redirect(std::string& word) const {
-    for (const std::string_view option : {"-I", "-L", "-isystem", "-iquote", "-idirafter", "-include", ""}) {
-      if (!word.starts_with(option)) continue;
-      const std::string path = word.substr(option.size());
-      const fs::path old = counterpart(path);
-      std::error_code error;
-      if (fs::exists(old, error)) {
-        word = std::string(option) + old.native();
-      } else if (!old.empty() && fs::exists(path, error)) {
-        fmt::print(stderr,
-                   "rib: warning: the earlier revision has no {}, and is built with it as it is now\n",
-                   one_line(path));
-      }
-      return;
-    }
-  }
-
-  void require_old_headers(const std::set<fs::path>& headers) const {
-    for (const fs::path& header : headers) {
-      std::error_code error;
-      if (!fs::exists(counterpart(header), error)) continue;
-      throw InputError(
-          fmt::format("the earlier revision includes {} as it is now; name it by a relative path, or its "
-                      "folder with -I",
-                      header.native()));
-    }
-  }
-};
-
-std::optional<Checkout> checkout_of(const fs::path& source) {
-  for (const auto& [copy, work_tree] : builds().work_trees) {
-    if (lies_in(source, copy)) return Checkout{copy, work_tree};
-  }
-  return std::nullopt;
 }
 
 Words joined(Words first, const Words& second) {
@@ -171,7 +117,6 @@ Product compile(const Unit& unit, const Words& step) {
   const std::uint64_t inputs = hash_inputs(product.inputs);
   const char* const ending = step.front() == "-S" ? ".s" : ".o";
   product.file = kept_path(key.add(inputs).value()) += ending;
-  if (const auto checkout = checkout_of(unit.source)) checkout->require_old_headers(product.inputs);
   const bool is_known = !reads_unseen_files(command, preprocessed.out);
   if (is_known && fs::exists(product.file) && !fs::is_empty(product.file)) return product;
 
@@ -216,13 +161,8 @@ Words executable_flags() {
 }
 
 Recipe recipe_for(bool as_c, const Words& sources, const Words& own_flags) {
-  const std::optional<Checkout> checkout = checkout_of(sources.front());
   const auto command_in = [&](bool is_c) {
-    Words command = command_for(is_c, sources, joined(own_flags, given_flags()));
-    for (std::string& word : std::span(command).subspan(1)) {
-      if (checkout && !lies_in(word, sdk_folder())) checkout->redirect(word);
-    }
-    return command;
+    return command_for(is_c, sources, joined(own_flags, given_flags()));
   };
   Recipe recipe{command_in(as_c)};
   for (std::size_t i = 1; i < recipe.command.size(); ++i) {
@@ -263,10 +203,6 @@ fs::path build_shared_object(const fs::path& executable) {
                       .file);
   }
   return known.at(executable);
-}
-
-void declare_checkout(const fs::path& copy, const fs::path& work_tree) {
-  builds().work_trees[copy] = work_tree;
 }
 
 }  // namespace rib::build

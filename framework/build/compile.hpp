@@ -55,9 +55,4 @@ const Built* how_built(const std::filesystem::path& executable);
 /// The same code as a shared object, which can join another plug-in's process. It is built once in a process.
 std::filesystem::path build_shared_object(const std::filesystem::path& executable);
 
-/// Says that `copy` holds the files of `work_tree` as they once were. For a source in the copy, flags that
-/// name files or folders of the work tree then name the copy's, and it is an error to include a file of the
-/// work tree that the copy has too. Both paths are canonical.
-void declare_checkout(const std::filesystem::path& copy, const std::filesystem::path& work_tree);
-
 }  // namespace rib::build

@@ -73,6 +73,18 @@ void note_loaded(const BuildRecord& record, const Loaded& loaded) {
   write_file(late_files_of(record), text);
 }
 
+std::set<fs::path> files_of(const BuildRecord& record) {
+  std::set<fs::path> files = {record.path};
+  for (const auto& some : {record.built_from, record.loaded, read_late_files(record)}) {
+    for (const auto& [file, hash] : some) files.insert(file);
+  }
+  // The linker is given only a temporary object for a source in assembly.
+  for (const std::string& word : record.command) {
+    if (word.ends_with(".s") || word.ends_with(".S")) files.insert(word);
+  }
+  return files;
+}
+
 bool is_same_code(const BuildRecord& one, const BuildRecord& other) {
   if (one.id != other.id) return false;
   std::vector<std::string> apart;

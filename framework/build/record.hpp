@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ BuildRecord record_of(const std::filesystem::path& plugin, const Loaded& loaded,
 /// Notes the files that a run loaded beyond those of the record, as `dlopen` does in a set-up. They are in
 /// the plug-in's later records, whose id changes when they do.
 void note_loaded(const BuildRecord& record, const Loaded& loaded);
+
+/// All that it was built from or has loaded, in the runs so far too.
+std::set<std::filesystem::path> files_of(const BuildRecord& record);
 
 /// Whether two plug-ins provably do the same. Equal files in two folders do not if they can find other files
 /// by where they lie.

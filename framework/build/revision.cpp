@@ -2,87 +2,138 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "build/compile.hpp"
 
 namespace rib::build {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Git gets an index of its own, and none of the settings by which a hook would point it at another
-/// repository.
-ProcessResult run_git(const fs::path& folder, const fs::path& index, const std::vector<std::string>& words) {
-  std::vector<std::string> command = {"env",
-                                      "-u",
-                                      "GIT_DIR",
-                                      "-u",
-                                      "GIT_WORK_TREE",
-                                      "GIT_INDEX_FILE=" + index.native(),
-                                      "git",
-                                      "-C",
-                                      folder,
-                                      "-c",
-                                      "core.splitIndex=false",
-                                      "-c",
-                                      "core.sparseCheckout=false",
-                                      "-c",
-                                      "core.hooksPath=/dev/null"};
-  command.insert(command.end(), words.begin(), words.end());
-  return run_process(command);
-}
+struct Git {
+  fs::path folder;
+  std::vector<std::string> environment = {};
 
-/// Without its last newline.
-std::string git_output(const fs::path& folder, const fs::path& index, const std::vector<std::string>& words,
-                       std::string_view complaint) {
-  ProcessResult result = run_git(folder, index, words);
-  if (result.status != 0)
-    throw InputError(fmt::format("--against: {} ({})", complaint, one_line(trim(result.err))));
-  if (result.out.ends_with('\n')) result.out.pop_back();
-  return result.out;
-}
-
-void copy_commit(const fs::path& repository, const std::string& commit, const fs::path& copy,
-                 const fs::path& index) {
-  const auto git = [&](const std::vector<std::string>& words) {
-    return git_output(repository, index, words,
-                      fmt::format("cannot read commit {} of {}", commit, repository.native()));
-  };
-  fs::remove(index);
-  git({"read-tree", commit});
-  git({"checkout-index", "--all", "--prefix=" + copy.native() + "/"});
-  // An entry is "MODE COMMIT STAGE<tab>PATH". A submodule that was never fetched stays empty, as in the work
-  // tree.
-  for (const std::string& entry : split(git({"ls-files", "--stage", "-z"}), '\0')) {
-    if (!entry.starts_with("160000 ")) continue;
-    const std::string path = entry.substr(entry.find('\t') + 1);
-    if (fs::exists(repository / path / ".git"))
-      copy_commit(repository / path, split(entry, ' ')[1], copy / path, index);
+  [[nodiscard]] ProcessResult run(const std::vector<std::string>& words, std::string_view input = {}) const {
+    std::vector<std::string> command = without_git_settings;
+    command.insert(command.end(), environment.begin(), environment.end());
+    command.insert(command.end(), {"GIT_TERMINAL_PROMPT=0", "git", "--no-optional-locks", "-C", folder, "-c",
+                                   "core.hooksPath=/dev/null"});
+    command.insert(command.end(), words.begin(), words.end());
+    return run_process(command, input);
   }
+
+  /// Without its last newline.
+  [[nodiscard]] std::string output(const std::vector<std::string>& words,
+                                   std::string_view complaint = "git failed") const {
+    ProcessResult result = run(words);
+    if (result.status != 0)
+      throw InputError(one_line(fmt::format("--against: {} ({})", complaint, trim(result.err))));
+    if (result.out.ends_with('\n')) result.out.pop_back();
+    return result.out;
+  }
+
+  [[nodiscard]] std::string remote() const {
+    const std::vector<std::string> all = split(output({"remote"}), '\n');
+    return all.size() == 1 ? all.front() : "origin";
+  }
+};
+
+/// A clone has only the commit that a submodule is at now, if it is shallow.
+void fetch_if_missing(const Git& git, const std::string& commit) {
+  if (git.run({"cat-file", "-e", commit + "^{tree}"}).status == 0) return;
+  std::vector<std::string> fetch = {"fetch", "--no-tags", "--no-recurse-submodules", git.remote(), commit};
+  if (git.output({"rev-parse", "--is-shallow-repository"}) == "true") fetch.emplace_back("--depth=1");
+  std::ignore =
+      git.output(fetch, fmt::format("the submodule {0} lacks its old commit; get it with: git -C {0} "
+                                    "fetch {1} {2}",
+                                    shell_word(git.folder.native()), git.remote(), commit));
 }
 
 }  // namespace
 
-Revision::Revision(const std::string& name, const std::string& typed) {
-  if (!fs::is_regular_file(typed))
-    throw InputError(fmt::format("--against: there is no file '{}'", one_line(typed)));
+Revision::Revision(const std::string& name, const fs::path& folder) {
   if (!program_exists("git")) throw InputError("--against needs git; install the package git");
-  const fs::path file = fs::canonical(typed);
+  const Git git{fs::canonical(
+      Git{folder}.output({"rev-parse", "--show-toplevel"}, folder.native() + " is not in a git work tree"))};
+  const std::string commit = git.output(
+      {"rev-parse", "--verify", "--end-of-options", name + "^{commit}"},
+      fmt::format(
+          "there is no revision '{}'; a shallow clone must fetch it first, as with git fetch --deepen=1",
+          name));
+  commit_ = git.output({"rev-parse", "--short", commit});
+  head_ = git.output({"rev-parse", "--short", "HEAD"});
+  has_changes_ = !git.output({"status", "--porcelain", "--untracked-files=no", "--no-renames"}).empty();
+  checkout_ = {folder_.path() / "tree", git.folder};
+  copy_commit(git.folder, commit, checkout_.copy);
+  for (const auto& [file, origin] : pointers_) pointer_watch_.add(file);
+  declare_checkout(checkout_);
+}
+
+// Unlike checkout-index, read-tree heeds the sparse patterns, and asks for all missing blobs in one fetch.
+void Revision::copy_commit(const fs::path& repository, const std::string& commit, const fs::path& copy) {
   const fs::path index = folder_.path() / "index";
-  const fs::path copy = folder_.path() / "tree";
-  const fs::path root = fs::canonical(git_output(file.parent_path(), index, {"rev-parse", "--show-toplevel"},
-                                                 one_line(typed) + " is not in a git work tree"));
-  const std::string commit = git_output(
-      root, index, {"rev-parse", "--verify", "--end-of-options", name + "^{commit}"},
-      fmt::format("there is no revision '{}'; a shallow clone must fetch it first", one_line(name)));
-  copy_commit(root, commit, copy, index);
-  const fs::path old = copy / file.lexically_relative(root);
-  if (!fs::exists(old))
-    throw InputError(
-        fmt::format("--against: {} is not in the revision '{}'", one_line(typed), one_line(name)));
-  declare_checkout(copy, root);
-  file_ = old;
+  const Git git{repository, {"GIT_INDEX_FILE=" + index.native(), "GIT_WORK_TREE=" + copy.native()}};
+  fs::remove(index);
+  fs::create_directories(copy);
+  std::vector<std::string> words;
+  for (const char* const setting : {"core.splitIndex=false", "core.fsmonitor=false", "index.sparse=false",
+                                    "filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false"})
+    words.insert(words.end(), {"-c", setting});
+  words.insert(words.end(), {"read-tree", "-m", "-u", "--no-recurse-submodules", commit});
+  std::ignore = git.output(words, fmt::format("cannot read commit {} of {}; a partial clone must be able to "
+                                              "reach its remote, or else clone without --filter",
+                                              commit, repository.native()));
+  // An entry is "TAG MODE OBJECT STAGE<tab>PATH". A submodule that was never fetched stays empty, as in the
+  // work tree.
+  for (const std::string& entry : split(git.output({"ls-files", "-t", "--stage", "-z"}), '\0')) {
+    const std::string path = entry.substr(entry.find('\t') + 1);
+    is_sparse_ |= entry.starts_with('S');
+    if (entry.starts_with("H 100")) take_file(copy / path, {repository, commit, path});
+    if (entry.starts_with("H 160000 ") && fs::exists(repository / path / ".git")) {
+      fetch_if_missing({repository / path}, split(entry, ' ')[2]);
+      copy_commit(repository / path, split(entry, ' ')[2], copy / path);
+    }
+  }
+}
+
+void Revision::take_file(const fs::path& file, const Pointer& origin) {
+  constexpr std::string_view start = "version https://git-lfs.github.com/spec/v1\noid sha256:";
+  constexpr std::size_t digits = 64;
+  tracked_.insert(file);
+  const std::string text = fs::file_size(file) < 1024 ? read_file(file) : "";
+  if (!text.starts_with(start) || text.size() < start.size() + digits) return;
+  const fs::path today = origin.repository / origin.path;
+  if (fs::is_regular_file(today) && fs::file_size(today) == text.size() && read_file(today) == text) return;
+  const std::string id = text.substr(start.size(), digits);
+  if (!lfs_folders_.contains(origin.repository)) {
+    lfs_folders_[origin.repository] =
+        origin.repository / Git{origin.repository}.output({"rev-parse", "--git-common-dir"}) / "lfs/objects";
+  }
+  std::ifstream stored(lfs_folders_[origin.repository] / id.substr(0, 2) / id.substr(2, 2) / id);
+  if (!stored || !(std::ofstream(file) << stored.rdbuf() << std::flush)) pointers_[file] = origin;
+}
+
+std::vector<std::string> Revision::download_read_files() {
+  std::vector<std::string> paths;
+  for (const fs::path& file : pointer_watch_.take()) {
+    const auto pointer = pointers_.extract(file);
+    if (!pointer) continue;
+    const auto& [repository, commit, path] = pointer.mapped();
+    const Git git{repository, {"GIT_LFS_SKIP_SMUDGE=0"}};
+    const std::string text = read_file(file);
+    const ProcessResult result = git.run({"lfs", "smudge", "--", path}, text);
+    if (result.status != 0 || result.out == text || !(std::ofstream(file) << result.out << std::flush)) {
+      throw InputError(one_line(fmt::format(
+          "--against: the old side needs '{}' from Git LFS; get it with: git -C {} lfs fetch {} {} "
+          "--include={}",
+          path, shell_word(repository.native()), git.remote(), commit, shell_word(path))));
+    }
+    paths.push_back(path);
+  }
+  return paths;
 }
 
 }  // namespace rib::build

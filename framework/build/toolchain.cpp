@@ -14,6 +14,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "build/checkout.hpp"
 #include "build/parts.hpp"
 
 namespace rib::build {
@@ -51,13 +52,14 @@ bool is_out_of_place(const std::string& word, bool as_c) {
 }
 
 /// As the compiler would, it takes @FILE for the words in that file, if there is one.
-void add_word(Words& command, const std::string& word, bool as_c, int depth = 0) {
+void add_word(Words& command, const std::string& given, bool as_c, const Checkout* checkout, int depth = 0) {
   constexpr int deepest = 16;
+  const std::string word = checkout != nullptr ? checkout->redirected(given) : given;
   const std::optional<std::string> text =
       word.starts_with('@') && depth < deepest ? read_setting(word.substr(1)) : std::nullopt;
   if (!text && !is_out_of_place(word, as_c)) command.push_back(word);
   for (const std::string& inner : boost::program_options::split_unix(text.value_or(""), " \t\r\n"))
-    add_word(command, inner, as_c, depth + 1);
+    add_word(command, inner, as_c, checkout, depth + 1);
 }
 
 }  // namespace
@@ -120,10 +122,13 @@ Words command_for(bool as_c, const Words& inputs, const Words& flags) {
   Words command = words_of_variable(as_c ? "CC" : "CXX");
   if (command.empty()) command = {as_c ? "cc" : "c++"};
   if (!as_c) command.emplace_back("-std=gnu++20");
-  for (const Words& part : {Words{"-O2", "-g", "-I", sdk_folder(), "-I", sdk_folder() / "rib/google"},
-                            words_of_variable(as_c ? "CFLAGS" : "CXXFLAGS"), words_of_variable("LDFLAGS"),
-                            inputs, flags, words_of_variable("LDLIBS"), as_c ? Words{"-lm"} : Words()}) {
-    for (const std::string& word : part) add_word(command, word, as_c);
+  const Checkout* const checkout = inputs.empty() ? nullptr : checkout_of(inputs.front());
+  for (const Words& part :
+       {Words{"-O2", "-g", "-I", sdk_folder(), "-I", sdk_folder() / "rib/google"},
+        words_of_variable(as_c ? "CFLAGS" : "CXXFLAGS"), words_of_variable("LDFLAGS"), inputs, flags,
+        words_of_variable("LDLIBS"), checkout != nullptr ? checkout->search_flags() : Words(),
+        as_c ? Words{"-lm"} : Words()}) {
+    for (const std::string& word : part) add_word(command, word, as_c, checkout);
   }
   return command;
 }

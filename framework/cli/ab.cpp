@@ -32,10 +32,8 @@ std::vector<Condition> parse_conditions(std::string_view text) {
 ab::Question question_of(const Arguments& arguments) {
   ab::Question question{arguments.parsed("under", parse_conditions).value_or(std::vector<Condition>()),
                         criteria_of(arguments), arguments.has("runs")};
-  for (const auto& [one, other] : {std::pair("commands", "against"), {"whole-runs", "quantum"}}) {
-    if (arguments.has(one) && arguments.has(other))
-      throw InputError(fmt::format("--{} does not go with --{}", one, other));
-  }
+  if (arguments.has("whole-runs") && arguments.has("quantum"))
+    throw InputError("--whole-runs does not go with --quantum");
   for (const char* const option : {"shell", "quantum", "accept-status"}) {
     if (arguments.has(option) && !arguments.has("commands"))
       throw InputError(fmt::format("--{} is for programs; add --commands", option));
@@ -45,14 +43,22 @@ ab::Question question_of(const Arguments& arguments) {
   return question;
 }
 
+std::optional<ab::Against> against_of(const Arguments& arguments) {
+  if (arguments.has("against"))
+    return ab::Against{*arguments.text("against"), arguments.text("build"), arguments.all("unchanged")};
+  if (arguments.has("build") || arguments.has("unchanged"))
+    throw InputError("--build and --unchanged are for a revision; add --against REV");
+  return std::nullopt;
+}
+
 int run_ab(const Arguments& arguments) {
   StudyOptions options = study_options_of(arguments);
   const ab::Question question = question_of(arguments);
   const Output output = output_of(arguments, options.request.batch.store);
   const ProgramOptions programs = program_options_of(arguments);
   ab::Sides sides = arguments.has("commands")
-                        ? ab::Sides(arguments.operands(), programs, options.request)
-                        : ab::Sides(arguments.operands(), arguments.text("against"), programs.assignments,
+                        ? ab::Sides(arguments.operands(), against_of(arguments), programs, options.request)
+                        : ab::Sides(arguments.operands(), against_of(arguments), programs.assignments,
                                     options.request, arguments.text("filter").value_or(""));
   if (arguments.has("whole-runs") && sides.kind() != Subject::Kind::program)
     throw InputError("--whole-runs is for programs; add --commands");
@@ -69,7 +75,9 @@ int run_ab(const Arguments& arguments) {
 
 Command ab_command() {
   std::vector<Option> options = study_options(
-      {{"against", "REV", "the reference is the one file as of this git revision"},
+      {{"against", "REV", "the reference is the one file or line as of this git revision"},
+       {"build", "LINE", "with --against: a shell's line that builds the project, run in each tree first"},
+       {"unchanged", "PATH", "with --against: vouch that this library or folder is the same for both", true},
        {"commands", "", "each subject is a program's line, in which {scratch} is an empty folder of its own"},
        {"shell", "", "have /bin/sh run the lines"},
        {"accept-status", "N", "a program may exit with this status too, as grep does with 1"},
@@ -84,13 +92,14 @@ Command ab_command() {
        {"repeats", "N", "turns of each subject in a run"},
        {"fail-above", "P%",
         "exit with 1 if a subject is slower by more than this, or 3 if that stays open"}});
-  return {"ab",
-          "REFERENCE OTHER... [options], or --against REV FILE, or --commands 'LINE' 'LINE'...",
-          "Let versions of some code take turns, and say which is faster, warm and cold",
-          options,
-          1,
-          many_operands,
-          run_ab};
+  return {
+      "ab",
+      "REFERENCE OTHER... [options], or --against REV FILE [--build 'LINE'], or --commands 'LINE' 'LINE'...",
+      "Let versions of some code take turns, and say which is faster, warm and cold",
+      options,
+      1,
+      many_operands,
+      run_ab};
 }
 
 }  // namespace rib

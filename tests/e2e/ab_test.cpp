@@ -190,11 +190,6 @@ RIB_REGISTER(Spin, "spin", "");
   CHECK(read_file(session.path("repo/.git/index")) == index);
   CHECK(git({"status", "--porcelain"}) == " M include/rounds.hpp\n");
 
-  // Here the old source would quietly get the new header.
-  const ProcessResult mixed =
-      warm_ab(session, {"--against", "HEAD", "repo/bench/spin.cpp"}, {"CPATH=repo/include"});
-  CHECK(mixed.status == 2);
-  CHECK_THAT(mixed.err, Says("rounds.hpp as it is now"));
   CHECK_THAT(warm_ab(session, {"--against", "nowhere", "repo/bench/spin.cpp"}).err,
              Says("no revision 'nowhere'"));
 }

@@ -111,8 +111,12 @@ void Study::begin(Pairing& pairing) {
                                                     .reason = std::string(not_measured)};
   }
   point.protocol = std::move(protocol);
+  // A point's key does not tell two builds apart, so the experiment's name must.
+  const Side& reference = found_.sides.front();
+  const std::string file =
+      reference.files.empty() ? "" : fmt::format(" ({} file)", reference.files[pairing.point]);
   turns_->add(pairing,
-              fmt::format("{} against {} when {}", join(others, ", "), found_.sides.front().label,
+              fmt::format("{} against {}{} when {}", join(others, ", "), reference.label, file,
                           name_of(pairing.condition)),
               cpus, std::move(point), {.look = [this, &pairing] { return look(pairing); }});
 }
@@ -198,6 +202,8 @@ bool Study::judge(const Pairing& pairing) {
 }
 
 Findings Study::answer() {
+  sides_.check_runs();
+  found_.commits = sides_.commits();
   for (const Pairing& pairing : pairings_) {
     if (pairing.deciding) judge(pairing);
   }

@@ -54,6 +54,7 @@ struct Comparisons {
   std::vector<Comparison> all;       ///< by point, then condition, then phase
   std::vector<std::string> missing;  ///< the reference's benchmarks that another side lacks
   std::vector<std::string> caveats;  ///< sentences on what limits the answer
+  std::string commits;               ///< a sentence that names those of --against
   bool is_same_code = false;         ///< provably, so that nothing was measured
 
   /// The results that `test` holds for.

@@ -69,6 +69,7 @@ void describe_result(Sheet& sheet, const Comparisons& answer, const Result& resu
   std::vector<std::string> flags = result.flags;
   if (for_people) std::erase_if(flags, is_in_caveats);
   sheet.add(field("flags", "notes"), join(flags, " "));
+  if (!answer.commits.empty()) sheet.add(field("commits", ""), answer.commits);
   sheet.add(field("limits", ""), text_cell(join(answer.caveats, " ")));
 }
 
@@ -100,6 +101,8 @@ Table table_of(const Comparisons& answer, bool for_people) {
     sheet.begin_row();
     sheet.add(Field{"subject"}, side.typed);
     sheet.add({"name", std::ranges::all_of(side.points, is_alike) ? "" : "workload"}, stage.type->name);
+    if (const std::vector<std::string>& files = answer.sides.front().files; !files.empty())
+      sheet.add({"reference_file", "file"}, files[comparison.point]);
     sheet.add({"phase", "phase"}, for_people && comparison.phase == "main" ? Cell() : Cell(comparison.phase));
     if (!for_people) sheet.add(Field{"condition"}, std::string(name_of(comparison.condition)));
     if (has_parameters) describe_parameters(sheet, stage);

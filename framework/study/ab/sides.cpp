@@ -112,6 +112,34 @@ Side read_side(const std::string& typed, const std::string& operand, std::span<c
   }
 }
 
+/// Adds the points at which both sides have today's benchmark file.
+void add_points(std::vector<Side>& sides, const std::vector<Side>& with_todays) {
+  Side& reference = sides.front();
+  reference.files.assign(reference.points.size(), "old");
+  for (std::size_t i = 0; i < sides.size(); ++i)
+    std::ranges::copy(with_todays[i].points, std::back_inserter(sides[i].points));
+  reference.files.resize(reference.points.size(), "today's");
+  reference.is_suite = true;
+  for (std::size_t i = 0; i < reference.points.size(); ++i) {
+    Subject& point = reference.points[i];
+    if (point.distinction.empty()) point.distinction = " " + point.name;
+    point.distinction += fmt::format(" ({} file)", reference.files[i]);
+  }
+}
+
+bool is_one_code(const Side& one, const Side& other, const std::optional<OldCode>& old_code) {
+  std::set<std::pair<const BuildRecord*, const BuildRecord*>> proven;
+  return std::ranges::equal(one.points, other.points, [&](const Subject& a, const Subject& b) {
+    const WorkloadType& ours = *a.stage.type;
+    const WorkloadType& theirs = *b.stage.type;
+    if (!ours.record || !theirs.record || ours.name != theirs.name || a.stage.values != b.stage.values ||
+        a.cpus != b.cpus)
+      return false;
+    return !proven.emplace(ours.record.get(), theirs.record.get()).second ||
+           (build::is_same_code(*ours.record, *theirs.record) && !(old_code && old_code->may_load_more(a)));
+  });
+}
+
 }  // namespace
 
 std::string match(const Side& reference, const Side& other) {
@@ -130,7 +158,7 @@ std::string match(const Side& reference, const Side& other) {
       join(std::vector(differences.begin(), differences.end()), "; "));
 }
 
-Sides::Sides(std::span<const std::string> operands, const std::optional<std::string>& against,
+Sides::Sides(std::span<const std::string> operands, const std::optional<Against>& against,
              std::span<const std::string> assignments, Request& request, const std::string& filter) {
   if (against && operands.size() != 1)
     throw InputError("--against takes one file, which it compares with its earlier self");
@@ -139,24 +167,80 @@ Sides::Sides(std::span<const std::string> operands, const std::optional<std::str
   if (operands.size() > Baton::most_processes)
     throw InputError(fmt::format("at most {} subjects can take turns", Baton::most_processes));
   if (against) {
-    const std::string file = file_part(operands.front());
-    revision_.emplace(*against, file);
-    all_.push_back(read_side(fmt::format("{} as of {}", operands.front(), *against),
-                             revision_->file() + operands.front().substr(file.size()), assignments, request));
+    const std::filesystem::path file = file_part(operands.front());
+    if (!against->build && !std::filesystem::is_regular_file(file))
+      throw InputError(
+          fmt::format("--against: there is no file '{}'; if it must be built, give --build 'LINE'",
+                      one_line(file.native())));
+    old_code_.emplace(*against, nearest_existing(std::filesystem::absolute(file).parent_path()));
   }
   for (const std::string& operand : operands)
     all_.push_back(read_side(operand, operand, assignments, request));
-  if (!filter.empty() || std::ranges::any_of(all_, &Side::is_suite)) pair_by_name(filter);
+  const std::optional<Side> second = against ? read_old_sides(assignments, request) : std::nullopt;
+  const auto pair = [&](bool may_be_empty) {
+    if (filter.empty() && std::ranges::none_of(all_, &Side::is_suite)) return;
+    const std::vector<std::string> chosen = pair_by_name(filter);
+    if (!all_.front().points.empty() || may_be_empty) return;
+    throw InputError(one_line(fmt::format(
+        "the subjects have no name in common; pick one of each, as in FILE:NAME, from {}", some_of(chosen))));
+  };
+  std::vector<Side> with_todays = second ? std::vector{*second, all_.back()} : std::vector<Side>();
+  pair(second.has_value());
+  if (second) {
+    std::swap(all_, with_todays);
+    added_.clear();
+    pair(!with_todays.front().points.empty());
+    std::swap(all_, with_todays);
+    add_points(all_, with_todays);
+  }
 
   std::set<std::string> names;
   for (const Side& side : all_) names.insert(side.points.front().name);
   for (Side& side : all_) {
-    if (names.size() == all_.size()) side.label = side.points.front().name;
+    if (names.size() == all_.size() && !against) side.label = side.points.front().name;
   }
   for (const Side& side : all_) mismatches_.push_back(match(all_.front(), side));
 }
 
-void Sides::pair_by_name(const std::string& filter) {
+// Today's file on both sides would hide a loss in the file itself, and a lighter benchmark than the old one
+// would hide a loss in the code. So where both have changed, both are measured.
+std::optional<Side> Sides::read_old_sides(std::span<const std::string> assignments, Request& request) {
+  const std::string operand = all_.back().typed;
+  const std::string file = file_part(operand);
+  const auto read = [&](const std::filesystem::path& in_copy) {
+    Side side;
+    old_code_->check([&] {
+      side = read_side(fmt::format("{} as of {}", operand, old_code_->name()),
+                       in_copy.native() + operand.substr(file.size()), assignments, request);
+      return side.points;
+    });
+    return side;
+  };
+  const std::filesystem::path old = old_code_->old_version(file);
+  const std::filesystem::path todays = old_code_->add_todays(file, old);
+  all_.insert(all_.begin(), read(old.empty() ? todays : old));
+  if (old.empty()) on_file_ = fmt::format("The old side is today's {}, built against the old code.", file);
+  if (old.empty() || todays.empty()) return std::nullopt;
+  try {
+    Side second = read(todays);
+    if (is_one_code(second, all_.front(), old_code_)) return std::nullopt;
+    on_file_ = fmt::format("{} itself has changed", file);
+    if (is_one_code(second, all_.back(), old_code_)) {
+      on_file_ += ", and is compared with its old version.";
+      return std::nullopt;
+    }
+    on_file_ += ", so the old code is measured both with the old file and with today's.";
+    return second;
+  } catch (const InputError&) {
+    on_file_ = fmt::format(
+        "Today's {} does not build against the old code alone, so the old side has the old file, which may "
+        "do other work.",
+        file);
+    return std::nullopt;
+  }
+}
+
+std::vector<std::string> Sides::pair_by_name(const std::string& filter) {
   std::vector<std::string> names;  // the reference's come first
   std::vector<std::map<std::string, std::vector<Subject>>> named(all_.size());
   std::map<std::string, std::size_t> holders;
@@ -173,10 +257,6 @@ void Sides::pair_by_name(const std::string& filter) {
   const auto lone = std::ranges::stable_partition(
       chosen, [&](const std::string& name) { return holders[name] == all_.size(); });
   const std::span paired(chosen.begin(), lone.begin());
-  if (paired.empty()) {
-    throw InputError(one_line(fmt::format(
-        "the subjects have no name in common; pick one of each, as in FILE:NAME, from {}", some_of(chosen))));
-  }
   for (const std::string& name : lone) (named.front().contains(name) ? missing_ : added_).push_back(name);
   for (std::size_t i = 0; i < all_.size(); ++i) {
     for (const std::string& name : paired) {
@@ -186,15 +266,28 @@ void Sides::pair_by_name(const std::string& filter) {
       }
     }
   }
+  return chosen;
 }
 
-Sides::Sides(std::span<const std::string> lines, const ProgramOptions& options, Request& request) {
-  if (lines.size() < 2)
+Sides::Sides(std::span<const std::string> lines, const std::optional<Against>& against,
+             const ProgramOptions& options, Request& request) {
+  if (against && lines.size() != 1)
+    throw InputError("with --against, --commands takes one line in quotes, which runs in each tree");
+  if (!against && lines.size() < 2)
     throw InputError("--commands takes the reference's line and at least one other, each in quotes");
   if (lines.size() > Baton::most_processes)
     throw InputError(fmt::format("at most {} subjects can take turns", Baton::most_processes));
   for (const std::string& line : lines)
     all_.push_back({line, fmt::format("`{}`", one_line(line)), read_program(line, options, request)});
+  if (against) {
+    old_code_.emplace(*against, std::filesystem::current_path());
+    Side& old = *all_.insert(all_.begin(), Side(all_.front()));
+    old.typed += " as of " + against->revision;
+    old.label += " as of " + one_line(against->revision);
+    old_commands_.emplace_back(*old.points.front().stage.type).folder = old_code_->folder();
+    for (Subject& point : old.points) point.stage.type = &old_commands_.back();
+    old_code_->check([&] { return old.points; });
+  }
   for (const Side& side : all_) mismatches_.push_back(match(all_.front(), side));
 }
 
@@ -206,14 +299,12 @@ Subject::Kind Sides::kind() const {
 }
 
 bool Sides::are_same_code() const {
-  const auto is_same = [](const Subject& a, const Subject& b) {
-    const WorkloadType& ours = *a.stage.type;
-    const WorkloadType& theirs = *b.stage.type;
-    return ours.record && theirs.record && ours.name == theirs.name && a.stage.values == b.stage.values &&
-           a.cpus == b.cpus && build::is_same_code(*ours.record, *theirs.record);
-  };
-  return std::ranges::all_of(
-      all_, [&](const Side& side) { return std::ranges::equal(all_.front().points, side.points, is_same); });
+  return std::ranges::all_of(all_,
+                             [&](const Side& side) { return is_one_code(all_.front(), side, old_code_); });
+}
+
+void Sides::check_runs() {
+  if (old_code_) old_code_->check_again(all_.front().points);
 }
 
 std::vector<std::string> Sides::caveats() const {
@@ -226,6 +317,8 @@ std::vector<std::string> Sides::caveats() const {
         one_line(fmt::format("Not compared, since the reference lacks them: {}.", some_of(added_))));
   std::ranges::copy_if(mismatches_, std::back_inserter(sentences),
                        [](const std::string& one) { return !one.empty(); });
+  if (!on_file_.empty()) sentences.push_back(one_line(on_file_));
+  if (old_code_) std::ranges::copy(old_code_->limits(are_same_code()), std::back_inserter(sentences));
   return sentences;
 }
 

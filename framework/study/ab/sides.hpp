@@ -2,12 +2,13 @@
 
 // The subjects of one comparison, read and matched point by point.
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "build/revision.hpp"
+#include "study/ab/old_code.hpp"
 #include "study/program.hpp"
 #include "study/subject.hpp"
 
@@ -18,6 +19,8 @@ struct Side {
   std::string label;            ///< for people: its name, if that tells it from the others, or else as typed
   std::vector<Subject> points;  ///< of the sweep; every side has as many
   bool is_suite = false;        ///< its points are the several workloads of a plug-in
+  /// By point, if the reference has the old benchmark file at some and today's at others; else empty.
+  std::vector<std::string> files = {};
 };
 
 /// Throws InputError unless the two can be compared point by point. Returns a sentence on the parameters in
@@ -29,11 +32,12 @@ class Sides {
  public:
   /// With `against`, there is one operand, and the reference is its file as of that git revision. If an
   /// operand holds several workloads, they are paired by name, and `filter` chooses among the names.
-  Sides(std::span<const std::string> operands, const std::optional<std::string>& against,
+  Sides(std::span<const std::string> operands, const std::optional<Against>& against,
         std::span<const std::string> assignments, Request& request, const std::string& filter = "");
 
-  /// Each is a program's line.
-  Sides(std::span<const std::string> lines, const ProgramOptions& options, Request& request);
+  /// Each is a program's line. With `against` there is one, and the reference runs it in the revision's copy.
+  Sides(std::span<const std::string> lines, const std::optional<Against>& against,
+        const ProgramOptions& options, Request& request);
 
   [[nodiscard]] Subject::Kind kind() const;
   /// Whether all are provably one code, with the same parameters.
@@ -44,13 +48,22 @@ class Sides {
   [[nodiscard]] const std::vector<std::string>& mismatches() const { return mismatches_; }
   /// The reference's names that another side lacks.
   [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
-  /// Sentences on what could not be paired, and on the parameters that differ.
+  /// Sentences on what could not be paired, on the parameters that differ, and on what is taken on trust.
   [[nodiscard]] std::vector<std::string> caveats() const;
+  /// A sentence that names the two commits; empty without a revision.
+  [[nodiscard]] std::string commits() const { return old_code_ ? old_code_->commits() : ""; }
+  /// Throws InputError if the runs have shown that a revision's side uses code from elsewhere.
+  void check_runs();
 
  private:
-  void pair_by_name(const std::string& filter);
+  /// Puts the reference first. Returns a second one if both the benchmark file and the code have changed.
+  std::optional<Side> read_old_sides(std::span<const std::string> assignments, Request& request);
+  /// Returns the names that were chosen.
+  std::vector<std::string> pair_by_name(const std::string& filter);
 
-  std::optional<build::Revision> revision_;
+  std::optional<OldCode> old_code_;
+  std::deque<WorkloadType> old_commands_;
+  std::string on_file_;  ///< a sentence on which benchmark file the old side has
   std::vector<Side> all_;
   std::vector<std::string> mismatches_;
   std::vector<std::string> missing_;

@@ -52,6 +52,7 @@ class Wording {
       }
     }
     add_gate();
+    if (!answer_.commits.empty()) sentences_.push_back(answer_.commits);
     std::ranges::copy(answer_.caveats, std::back_inserter(sentences_));
     return std::move(sentences_);
   }
