@@ -12,6 +12,15 @@
 #include "platform/affinity.hpp"
 
 namespace rib {
+namespace {
+
+std::int64_t read_clock_ns(clockid_t clock) {
+  timespec time{};  // stays 0 for a thread that has ended
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+}  // namespace
 
 std::vector<int> parse_cpu_list(std::string_view text) {
   constexpr int most_cpus = 8192;
@@ -50,16 +59,13 @@ std::vector<pid_t> thread_ids() {
   return ids;
 }
 
+std::int64_t thread_cpu_ns() { return read_clock_ns(CLOCK_THREAD_CPUTIME_ID); }
+
 std::int64_t cpu_ns_without(const std::vector<pid_t>& threads) {
-  const auto read_ns = [](clockid_t clock) {
-    timespec time{};  // stays 0 for a thread that has ended
-    clock_gettime(clock, &time);
-    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-  };
   std::int64_t others_ns = 0;
   // The kernel's number for a thread's clock, which libc works out only from a pthread_t.
-  for (const pid_t thread : threads) others_ns += read_ns(~thread * 8 + 6);
-  return read_ns(CLOCK_PROCESS_CPUTIME_ID) - others_ns;
+  for (const pid_t thread : threads) others_ns += read_clock_ns(~thread * 8 + 6);
+  return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - others_ns;
 }
 
 VisitToCpu::VisitToCpu(int cpu) : allowed_(allowed_cpus()) { pin_to(cpu); }

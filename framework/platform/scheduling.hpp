@@ -22,6 +22,8 @@ std::vector<int> isolated_cpus_for(const std::vector<int>& allowed, const std::f
 
 /// The ids of this process's threads, in order.
 std::vector<pid_t> thread_ids();
+/// The CPU time of the calling thread.
+std::int64_t thread_cpu_ns();
 /// The CPU time of this process, without that of some of its threads.
 std::int64_t cpu_ns_without(const std::vector<pid_t>& threads);
 

@@ -62,11 +62,11 @@ void ProgramSampler::add_interferers(const HostOf& host_of) {
   for (const Stage& stage : job_.stages) {
     if (!stage.interferes()) continue;
     const std::uint64_t seed = Hash().add(job_.seed).add(stage.name).value();
-    const auto make = [&] {
-      return std::make_unique<Instance>(stage, seed, host_of(stage), job_.ticks_per_ns);
-    };
+    detail::Host& host = host_of(stage);
+    const auto make = [&] { return std::make_unique<Instance>(stage, seed, host, job_.ticks_per_ns); };
     if (stage.runs_alongside()) {
-      co_runners_.push_back(std::make_unique<CoRunner>(job_.co_runner_cpus.at(co_runners_.size()), make));
+      co_runners_.push_back(
+          std::make_unique<CoRunner>(job_.co_runner_cpus.at(co_runners_.size()), host, make));
     } else {
       trashers_.push_back(make());
       planned_ns += stage.type->needs({stage.values, Role::interfering, seed, job_.scratch}).call_ns;

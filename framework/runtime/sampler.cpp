@@ -83,8 +83,9 @@ void Sampler::set_up(const HostOf& host_of) {
     const Stage& stage = job_.stages[i];
     if (!stage.interferes() && job_.protocol.process_of(i) != baton_.own_process()) continue;
     const std::uint64_t seed = stage.interferes() ? Hash().add(job_.seed).add(stage.name).value() : job_.seed;
+    detail::Host& host = host_of(stage);
     const auto make = [&] {
-      return std::make_unique<Instance>(stage, seed, host_of(stage), job_.ticks_per_ns,
+      return std::make_unique<Instance>(stage, seed, host, job_.ticks_per_ns,
                                         job_.protocol.apart && !stage.interferes(), job_.protocol.is_long);
     };
     use_cpus(!stage.interferes());  // which the threads that it starts inherit
@@ -94,7 +95,8 @@ void Sampler::set_up(const HostOf& host_of) {
     }
     const std::vector<pid_t> before = thread_ids();
     if (stage.runs_alongside()) {
-      co_runners_.push_back(std::make_unique<CoRunner>(job_.co_runner_cpus.at(co_runners_.size()), make));
+      co_runners_.push_back(
+          std::make_unique<CoRunner>(job_.co_runner_cpus.at(co_runners_.size()), host, make));
     } else {
       trashers_.push_back(make());
     }

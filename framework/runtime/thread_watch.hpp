@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include <ctime>
 #include <vector>
 
 #include "platform/scheduling.hpp"
@@ -28,9 +27,7 @@ class ThreadWatch {
     const auto ns_of = [](const timeval& time) { return time.tv_sec * 1'000'000'000 + time.tv_usec * 1000; };
     const std::int64_t all_ns =
         cpu_ns_without(foreign_) + ns_of(children.ru_utime) + ns_of(children.ru_stime);
-    timespec own{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
-    return all_ns - (own.tv_sec * 1'000'000'000 + own.tv_nsec);
+    return all_ns - thread_cpu_ns();
   }
 
   const std::vector<pid_t>& foreign_;

@@ -99,9 +99,7 @@ struct Usage {
 Usage usage_now(const Sampler& sampler) {
   Usage usage{};
   getrusage(RUSAGE_THREAD, &usage.counts);
-  timespec own{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &own);
-  usage.own_thread_ns = own.tv_sec * 1'000'000'000 + own.tv_nsec;
+  usage.own_thread_ns = thread_cpu_ns();
   usage.cpu_ns = cpu_ns_without(sampler.foreign_threads());
   usage.wall_ns = monotonic_ns();
   return usage;

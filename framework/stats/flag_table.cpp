@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/cpu_use.hpp"
+#include "base/text.hpp"
+
 namespace rib {
 namespace {
 
@@ -22,10 +25,10 @@ bool often(const PointSummary& row) {
   return 4 * std::ranges::count_if(row.runs, happened) >= std::ssize(row.runs);
 }
 
-/// A workload that sleeps is off the CPU by its own choice.
 bool was_disturbed(const RunResult& run) {
   const Circumstances& c = run.circumstances;
-  return c.preemptions > c.waits && static_cast<double>(c.cpu_ns) < 0.9 * static_cast<double>(c.wall_ns);
+  return CpuUse{c.wall_ns, c.cpu_ns, c.preemptions, c.waits}.was_disturbed() ||
+         std::ranges::count(split(run.flags, ' '), co_runner_disturbed) > 0;
 }
 
 bool took_faults(const RunResult& run) {
@@ -125,7 +128,8 @@ constexpr auto all_flags = std::to_array<Flag>({
                "step is as coarse. Do more work between each start and stop."},
     {.name = flag::disturbed,
      .applies = often<was_disturbed>,
-     .advice = "Other programs took over a tenth of the CPU. Stop them, or choose another CPU with --cpu."},
+     .advice = "Other programs took over a tenth of the CPU, or of a co-runner's, which then interfered "
+               "less. Stop them, or choose another CPU with --cpu."},
     {.name = "page-faults",
      .applies = often<took_faults>,
      .advice =

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/cpu_use.hpp"
 #include "base/text.hpp"
 #include "stats/flag_table.hpp"
 
@@ -32,6 +33,7 @@ std::vector<std::string> flags_of(const PointSummary& row) {
     if (entry.applies != nullptr && entry.applies(row)) flags.emplace_back(entry.name);
   }
   for (const RunResult& run : row.runs) add_new_flags(flags, split(run.flags, ' '));
+  std::erase(flags, co_runner_disturbed);  // the table has counted those runs
   return flags;
 }
 
