@@ -22,7 +22,7 @@ void recover_structure(Column& column) {
 }  // namespace
 
 void Store::migrate_from_format_1() {
-  database_.execute(embedded_text(store_scripts(), "format_2.sql"));
+  database_.execute(embedded_text(store_scripts(), "from_format_1.sql"));
   Statement update(database_, "UPDATE experiment SET definition = ? WHERE id = ?");
   for (ExperimentRecord& experiment : experiments()) {
     std::ranges::for_each(experiment.parameters, recover_structure);

@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "store/profile_store.hpp"
 #include "store/scripts.hpp"
 #include "store/store.hpp"
 
@@ -103,15 +104,17 @@ Store Store::open_or_create(const fs::path& path, MustStop must_stop) {
   fs::create_directories(fs::absolute(path).parent_path());
   Store store(Database(path, true, std::move(must_stop)));
   const Database& database = store.database_;
-  if (pragma(database, "user_version") < store_format) {
+  if (pragma(database, "user_version") < store_format || !has_profiles(database, "main")) {
     const Transaction transaction(database);
     // Asked again, since another command may have been first.
     if (is_blank(database)) {
       database.execute(embedded_text(store_scripts(), "schema.sql"));
-      database.execute(
-          fmt::format("PRAGMA application_id = {}; PRAGMA user_version = 1", application_id_number));
+      database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                   application_id_number, store_format));
+      store.rebuild_samples_view();
     }
     if (pragma(database, "user_version") == 1) store.migrate_from_format_1();
+    database.execute(embedded_text(store_scripts(), "add_profiles.sql"));
     transaction.commit();
   }
   store.take_in_kept_results();

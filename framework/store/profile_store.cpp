@@ -8,20 +8,15 @@
 
 namespace rib {
 
-namespace {
-
 bool has_profiles(const Database& database, std::string_view schema) {
   return Statement(database, "SELECT count(*) FROM pragma_table_info('profile', ?)")
              .with(schema)
              .only_integer() > 0;
 }
 
-}  // namespace
-
 void Store::add_profile(const ProfileRun& run,
                         const std::function<void(const RegionSampleVisitor&)>& samples) {
   const Transaction transaction(database_);
-  database_.execute(embedded_text(store_scripts(), "profiles.sql"));
   Statement(database_, "INSERT INTO profile VALUES (NULL, ?, ?, ?, ?, ?, ?)")
       .with(run.uid, add_machine(run.machine), run.name, run.variant, run.started, profile_to_json(run))
       .next();
@@ -77,7 +72,6 @@ void ProfileStore::visit_samples(const ProfileRun& run, const RegionSampleVisito
 
 std::int64_t merge_profiles(const Database& database) {
   if (!has_profiles(database, "other")) return 0;
-  database.execute(embedded_text(store_scripts(), "profiles.sql"));
   Statement count(database, "SELECT count(*) FROM main.profile");
   const std::int64_t before = count.only_integer();
   database.execute(embedded_text(store_scripts(), "merge_profiles.sql"));

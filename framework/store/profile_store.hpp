@@ -18,6 +18,9 @@ class ProfileStore {
   const Database& database_;
 };
 
+/// Whether it has their tables, which an older store that is only read may lack.
+bool has_profiles(const Database& database, std::string_view schema);
+
 /// For Store::merge, within its transaction: adds the profiles of the attached `other`, and returns how many.
 std::int64_t merge_profiles(const Database& database);
 

@@ -1,5 +1,6 @@
--- Format 1, which format_2.sql continues. docs/formats.md describes each table. A change that older code
--- could misread, or that newer code needs, raises `store_format` and comes with a migration.
+-- The whole of today's store, but for the view `samples`, whose columns are those of its experiments.
+-- docs/formats.md describes each table. A change that older code could misread, or that newer code needs, raises
+-- `store_format`. Every change comes with a script in migrations/ that gives an older store this same schema.
 
 CREATE TABLE machine (
   id INTEGER PRIMARY KEY,
@@ -16,6 +17,8 @@ CREATE TABLE experiment (
   UNIQUE (machine, name, variant)
 );
 
+-- Points are matched by `key`, since a study adds points as it goes, and a sweep up to the LLC has another length
+-- on another machine. `position` is only the order in which they are shown.
 CREATE TABLE point (
   id INTEGER PRIMARY KEY,
   experiment INTEGER NOT NULL REFERENCES experiment,
@@ -23,8 +26,11 @@ CREATE TABLE point (
   parameters TEXT NOT NULL,
   phases TEXT NOT NULL,
   skip_reason TEXT NOT NULL,
+  key TEXT NOT NULL DEFAULT '',
+  written TEXT NOT NULL DEFAULT '{}',
   UNIQUE (experiment, position)
 );
+CREATE UNIQUE INDEX point_by_key ON point (experiment, key);
 
 CREATE TABLE worker (
   id INTEGER PRIMARY KEY,
@@ -56,17 +62,23 @@ CREATE TABLE measurement (
   page_faults INTEGER NOT NULL,
   huge_bytes INTEGER NOT NULL,
   core_ghz REAL NOT NULL,
-  nops_per_ns REAL NOT NULL
+  nops_per_ns REAL NOT NULL,
+  shared_cpu_ns INTEGER NOT NULL DEFAULT 0,
+  growth REAL NOT NULL DEFAULT 1,
+  is_plugin INTEGER NOT NULL DEFAULT 0,
+  other_cpus TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX measurement_by_point ON measurement (point, status, run);
 
+-- `role` is the name of an arm.
 CREATE TABLE series (
   id INTEGER PRIMARY KEY,
   measurement INTEGER NOT NULL REFERENCES measurement,
   pass INTEGER NOT NULL,
   phase TEXT NOT NULL,
-  role TEXT NOT NULL CHECK (role IN ('measured', 'baseline', 'idle')),
-  samples INTEGER NOT NULL
+  role TEXT NOT NULL,
+  samples INTEGER NOT NULL,
+  segments INTEGER NOT NULL
 );
 CREATE INDEX series_by_measurement ON series (measurement);
 
@@ -100,3 +112,42 @@ CREATE TABLE probe (
   started TEXT NOT NULL,
   document TEXT NOT NULL
 );
+
+CREATE TABLE answer (
+  uid TEXT PRIMARY KEY,
+  machine INTEGER NOT NULL REFERENCES machine,
+  started TEXT NOT NULL,
+  study TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  document TEXT NOT NULL
+);
+
+-- The columns of `rib summary` are added as they are needed. An experiment's rows go as soon as it gets another
+-- run, so that they may be missing but are never out of date.
+CREATE TABLE summary ("experiment.id" INTEGER NOT NULL REFERENCES experiment);
+CREATE INDEX summary_by_experiment ON summary ("experiment.id");
+CREATE TRIGGER outdate_summary AFTER INSERT ON measurement BEGIN
+  DELETE FROM summary WHERE "experiment.id" = (SELECT experiment FROM point WHERE id = new.point);
+END;
+
+CREATE TABLE profile (
+  id INTEGER PRIMARY KEY,
+  uid TEXT NOT NULL UNIQUE,
+  machine INTEGER NOT NULL REFERENCES machine,
+  name TEXT NOT NULL,
+  variant TEXT NOT NULL,
+  started TEXT NOT NULL,
+  document TEXT NOT NULL
+);
+
+CREATE TABLE region_sample (
+  profile INTEGER NOT NULL REFERENCES profile,
+  position INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  thread INTEGER NOT NULL,
+  start_ns INTEGER NOT NULL,
+  ns REAL NOT NULL,
+  cpu_ns INTEGER,
+  counts TEXT NOT NULL,
+  PRIMARY KEY (profile, position)
+) WITHOUT ROWID;

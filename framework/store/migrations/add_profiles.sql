@@ -1,4 +1,4 @@
--- The tables of `rib profile`. A store gets them with its first profile.
+-- Earlier releases gave a store of either format these tables only with its first profile.
 
 CREATE TABLE IF NOT EXISTS main.profile (
   id INTEGER PRIMARY KEY,

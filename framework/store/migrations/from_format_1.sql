@@ -1,7 +1,5 @@
--- From format 1 to format 2. A new store is made as format 1 and then goes through this too.
+-- From format 1 to format 2.
 
--- Points are matched by their parameters, since a study adds points as it goes, and a sweep up to the LLC has
--- another length on another machine. `position` is only the order in which they are shown.
 ALTER TABLE point ADD COLUMN key TEXT NOT NULL DEFAULT '';
 ALTER TABLE point ADD COLUMN written TEXT NOT NULL DEFAULT '{}';
 -- In format 1 an experiment's variant fixed its points, so there a position stands for the parameters.
@@ -41,8 +39,6 @@ CREATE TABLE answer (
   document TEXT NOT NULL
 );
 
--- The columns of `rib summary` are added as they are needed. An experiment's rows go as soon as it gets another
--- run, so that they may be missing but are never out of date.
 CREATE TABLE summary ("experiment.id" INTEGER NOT NULL REFERENCES experiment);
 CREATE INDEX summary_by_experiment ON summary ("experiment.id");
 CREATE TRIGGER outdate_summary AFTER INSERT ON measurement BEGIN
