@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/planning.hpp"
+#include "machine/conditions/canary.hpp"
 #include "machine/conditions/local_workloads.hpp"
 #include "machine/probe/declared.hpp"
 #include "machine/probe/document.hpp"
@@ -54,8 +55,10 @@ void warn_of_contradictions(const probe::Result& result) {
 
 probe::Result measure(const ProbeOptions& options) {
   pin_to(options.cpu.id);
+  RealCanary canary(options.cpu);
   // While the pool grows, the old one and a list of its lines are still there.
-  probe::Hardware hardware(available_memory_bytes() / 2);
+  probe::Hardware hardware(available_memory_bytes() / 2,
+                           [&](std::uint64_t bytes) { return canary.revisit(bytes, Canary::few_samples); });
   probe::Observer observer(hardware, options.budget_ns, std::random_device()());
   LiveAnswers live(std::cerr);
   probe::Listener listener;

@@ -132,8 +132,8 @@ void Batch::enter(const Agenda& agenda) {
   if (layout_pool_.get() >= 0) return;
   layout_pool_ = LayoutPool::create(pool_bytes(agenda));
   const std::string& machine = agenda.records.front().machine.name;
-  state_ = store_.state(machine);
-  state_.merge(options_.state);
+  state_ = options_.state;
+  state_.merge(store_.state(machine));
   state_.merge(read_cached_state(machine));
   unsaved_state_ = state_;
 }

@@ -27,7 +27,7 @@ struct BatchOptions {
   /// a hang cannot pass for a lack of time, and a plug-in that makes no progress for this long counts as
   /// hung.
   std::optional<double> overtime_ns;
-  State state;  ///< to keep in the store, unless it has these keys
+  State state;  ///< to keep in the store, in the place of what it has
 };
 
 /// Experiments that are checked against this machine. Nothing has been written.

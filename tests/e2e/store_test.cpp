@@ -160,15 +160,34 @@ TEST_CASE("points that name the LLC resume, merge and compare by what was writte
   // A machine of the same kind, which has measured another size.
   session.write("other.toml", one_chase);
   REQUIRE(session.rib({"run", "other.toml", "-o", "b.db"}).status == 0);
+  const std::string kept = session.query("a.db", "SELECT value FROM state WHERE key = 'rib/conditions'");
   static_cast<void>(
-      session.query("b.db", "INSERT OR REPLACE INTO state VALUES (1, 'rib/conditions', '12288 4096 65536')"));
-  CHECK(session.rows({"run", "e.toml", "-o", "b.db"}).at(0).at("measure.size") == "192");
+      session.query("b.db", "INSERT OR REPLACE INTO state VALUES (1, 'rib/conditions', '196608" +
+                                kept.substr(kept.find(' ')) + "')"));
+  CHECK(session.rows({"run", "e.toml", "-o", "b.db"}).at(0).at("measure.size") == "3072");
   CHECK(!session.rows({"compare", "a.db", "b.db"}).back().at("ratio").empty());
 
   REQUIRE(session.rib({"merge", "b.db", "-o", "a.db"}).status == 0);
   const std::vector<CsvRow> merged = session.rows({"run", "e.toml", "-o", "a.db", "--resume", "--runs", "5"});
   REQUIRE(merged.size() == 3);
   for (const CsvRow& row : merged) CHECK(row.at("runs") == "5");
+}
+
+TEST_CASE("unsound conditions in a store are replaced, but not the LLC that its points were sized by") {
+  const Session session;
+  session.write("plain.toml", one_chase);
+  session.write("e.toml", one_chase + "size = 'LLC/64'\n");
+  REQUIRE(session.rib({"run", "plain.toml", "-o", "s.db"}).status == 0);
+  const auto kept_after = [&](const std::string& planted) {
+    static_cast<void>(session.query(
+        "s.db", "INSERT OR REPLACE INTO state VALUES (1, 'rib/conditions', '" + planted + "')"));
+    REQUIRE(session.rib({"run", "e.toml", "-o", "s.db"}).status == 0);
+    return session.query("s.db", "SELECT value FROM state WHERE key = 'rib/conditions'");
+  };
+  CHECK(std::stol(kept_after("0 0 0")) > 0);
+  const std::string mended = kept_after("196608 131072 131072 doubtful");
+  CHECK(mended.starts_with("196608 "));
+  CHECK_THAT(mended, !Says(" 131072 131072"));
 }
 
 }  // namespace

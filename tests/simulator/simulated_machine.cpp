@@ -104,4 +104,20 @@ std::vector<double> SimulatedMachine::ns_per_load(const probe::Reload& reload) {
   return times;
 }
 
+// The data outlasts as much other data as a cache holds.
+probe::Revisit SimulatedMachine::revisit(std::uint64_t bytes) {
+  constexpr double visited_lines = 128;
+  reserve(bytes);
+  const std::size_t lines = bytes / design_.line_bytes;
+  const double cycles = lines <= design_.l2.entries   ? design_.l2.cycles
+                        : lines <= design_.l3.entries ? design_.l3.cycles
+                                                      : design_.memory_cycles;
+  timed_ns(static_cast<double>(lines) * 9 * 3);  // nine passes
+  const auto quickest = [&](double each) {
+    return std::min(
+        {timed_ns(visited_lines * each), timed_ns(visited_lines * each), timed_ns(visited_lines * each)});
+  };
+  return {quickest(cycles), quickest(design_.memory_cycles)};
+}
+
 }  // namespace rib::test

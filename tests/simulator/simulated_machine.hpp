@@ -26,6 +26,7 @@ class SimulatedMachine : public probe::Machine {
   std::unique_ptr<probe::TimedLoop> prepare(const probe::Walk& walk) override;
   std::unique_ptr<probe::TimedLoop> prepare_routine(const probe::Routine& routine) override;
   std::vector<double> ns_per_load(const probe::Reload& reload) override;
+  probe::Revisit revisit(std::uint64_t bytes) override;
 
  private:
   class SimulatedLoop;

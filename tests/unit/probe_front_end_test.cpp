@@ -38,8 +38,8 @@ TEST_CASE("on Emerald Rapids every quantity is right, a soft knee is a range, an
   for (const Row& row : probe_table(result, {}, Format::csv).rows) {
     if (row.at(6) == Cell("range")) ranges.push_back(row.at(0));
   }
-  CHECK(ranges == std::vector<Cell>{"dtlb2_entries", "btb_entries", "branch_pattern", "itlb2_entries",
-                                    "rob_entries", "l1i_fetch_bandwidth"});
+  CHECK(ranges == std::vector<Cell>{"l3_usable", "dtlb2_entries", "btb_entries", "branch_pattern",
+                                    "itlb2_entries", "rob_entries", "l1i_fetch_bandwidth"});
   const std::vector<Chart> charts = probe_charts({.document = probe::to_document(result)});
   for (const char* name :
        {"probe-block-pages", "probe-jumps", "probe-pattern", "probe-window", "probe-fetch"}) {

@@ -48,7 +48,7 @@ TEST_CASE("declared values stand beside the measured ones, and contradictions ar
   Result result{.findings = {{"line_size", "bytes", 64},
                              {"l2_ways", "ways", 8},
                              {"l2_size", "bytes", {}, {}, {}, {}, {}, "why"},
-                             {"l3_usable", "bytes", 4 * MiB, 3 * MiB, 6 * MiB},
+                             {"l3_usable", "bytes", 4 * MiB, 3 * MiB, 6 * MiB, {}, {}, "", true},
                              {"l1d_ways", "ways", 8},
                              {"itlb1_entries", "entries", 128}}};
   const std::vector<Cache> caches = {{"L1d", 32 * KiB, 0, 64}, {"L2", 512 * KiB, 16, 64}, {"L3", 32 * MiB}};
@@ -76,7 +76,7 @@ TEST_CASE("a range contradicts only a declared value outside it") {
 
 TEST_CASE("the hardware runs every kind of routine") {
   using enum probe::Routine::Kind;
-  probe::Hardware hardware(1 * MiB);
+  probe::Hardware hardware(1 * MiB, {});
   for (const auto kind : {repeating_branch, random_branch, loads_around_nops, loads_around_zeroing,
                           straight_code, dense_code, flushed_code}) {
     const double ns = hardware.prepare_routine({kind, 128, 1})->ns_per_step(256);
@@ -96,7 +96,7 @@ TEST_CASE("aliased pages share their frames in runs") {
 
 TEST_CASE("the hardware runs every kind of walk, and keeps to its memory") {
   using Kind = probe::Walk::Kind;
-  probe::Hardware hardware(1 * MiB);
+  probe::Hardware hardware(1 * MiB, {});
   const std::size_t page = hardware.page_bytes();
   // Blocks that touch: one that overran its room would wreck the next, and trap.
   for (const Kind kind :
@@ -110,6 +110,7 @@ TEST_CASE("the hardware runs every kind of walk, and keeps to its memory") {
   CHECK(times.size() == 2);
   CHECK(std::ranges::min(times) > 0);
   CHECK_THROWS_WITH(hardware.reserve(2 * MiB), Says("only 1 MiB can be spared"));
+  CHECK_THROWS_WITH(hardware.revisit(2 * MiB), Says("only 1 MiB can be spared"));
 }
 
 }  // namespace

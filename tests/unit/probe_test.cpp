@@ -58,6 +58,7 @@ void check_everything(const Design& design, const Result& result) {
   }
   check_cycles(result, "l3_latency", design.l3.cycles, 0.06);
   const auto l3_bytes = static_cast<double>(design.l3.entries * design.line_bytes);
+  CHECK(usable.is_range);
   CHECK(usable.low.value() <= l3_bytes);
   CHECK(usable.high.value() >= l3_bytes);
   CHECK(usable.high.value() <= 3 * usable.low.value());
@@ -241,6 +242,36 @@ TEST_CASE("costs are measured at the sizes found, and one that fails leaves the 
   CHECK_FALSE(result.find("context_switch")->measured);
 }
 
+/// Others leave it 40 MiB of the last cache at first, then 16, and then 6.
+class Crowded : public SimulatedMachine {
+ public:
+  using SimulatedMachine::SimulatedMachine;
+
+  probe::Revisit revisit(std::uint64_t bytes) override {
+    if (bytes < std::exchange(last_bytes_, bytes)) ++reading_;
+    return {bytes <= std::array{40 * MiB, 16 * MiB, 6 * MiB}.at(reading_) ? 15.0 : 100.0, 100};
+  }
+
+ private:
+  std::uint64_t last_bytes_ = 0;
+  std::size_t reading_ = 0;
+};
+
+TEST_CASE("what changes while the probe runs is given as a range over that time") {
+  Crowded machine(small_server(), 1);
+  probe::Observer observer(machine, probe::default_budget_ns, 1);
+  Result result = probe::detect(observer);
+  bool has_moved = false;
+  probe::add_costs(result, observer, [&](const probe::CostSource& source) -> std::function<double()> {
+    has_moved |= source.workload == "system-call";
+    return [ns = has_moved ? 213.0 : 49.0] { return ns; };
+  });
+  CHECK(*result.find("l3_usable") ==
+        Property{"l3_usable", "bytes", 20 * MiB, 4 * MiB, 64 * MiB, {}, {}, "", true});
+  CHECK(*result.find("core_to_core") ==
+        Property{"core_to_core", "ns", 49, 49, 213, 49 * result.core_ghz, {}, "", true});
+}
+
 TEST_CASE("a stored probe is drawn with the steps that were found, and no others") {
   Design design = small_server();
   design.forbids_code = true;
@@ -250,10 +281,9 @@ TEST_CASE("a stored probe is drawn with the steps that were found, and no others
   for (const Chart& chart : probe_charts(record)) {
     for (const Chart::Mark& mark : chart.marks) marks.push_back(chart.name + " " + mark.label);
   }
-  CHECK(marks == std::vector<std::string>{
-                     "probe-size L1d 32 KiB", "probe-size L2 256 KiB",
-                     "probe-size usable L3 " + format_bytes(result.find("l3_usable")->measured.value()),
-                     "probe-pages DTLB 1: 64", "probe-pages DTLB 2: 1536"});
+  CHECK(marks == std::vector<std::string>{"probe-size L1d 32 KiB", "probe-size L2 256 KiB",
+                                          "probe-size usable L3 2 MiB to 4 MiB", "probe-pages DTLB 1: 64",
+                                          "probe-pages DTLB 2: 1536"});
   CHECK(probe_table(record).rows.at(1).at(1) == Cell("32 KiB"));
 }
 

@@ -7,65 +7,12 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "machine/conditions/conditions.hpp"
 #include "stats/compare.hpp"
 #include "study/sensitivity/ladder.hpp"
 #include "tests/support/catch.hpp"
 
 namespace rib::test {
 namespace {
-
-/// A core with 32 KiB and then `l2_bytes` of its own, which keep the latest lines, before a shared cache that
-/// replaces lines at random. A line that was used several times is `loyalty` times as safe there.
-struct SimulatedCanary : Canary {
-  SimulatedCanary(double own, double shared, double favour = 1)
-      : l2_bytes(own), l3_bytes(shared), loyalty(favour) {}
-
-  [[nodiscard]] double from_memory(double bytes, double safety) const {
-    return bytes <= l2_bytes ? 0 : 1 - std::exp(-(bytes - l2_bytes) / (l3_bytes * safety + 1));
-  }
-  Reading after(const Trashing& trashing, int passes) override {
-    const auto bytes = static_cast<double>(trashing.data_bytes + trashing.code_bytes);
-    most_trashed = std::max(most_trashed, bytes);
-    const double ns =
-        bytes <= l2_bytes ? 4 : std::lerp(15.0, 100.0, from_memory(bytes, passes > 1 ? loyalty : 1));
-    const double disturbance = trashing.data_bytes == disturbed_bytes ? 100 : 0;
-    return {{ns + disturbance, ns}, {100, 100}};
-  }
-
-  double l2_bytes;
-  double l3_bytes;
-  double loyalty;
-  std::uint64_t disturbed_bytes = 0;
-  double most_trashed = 0;
-};
-
-TEST_CASE("the conditions follow from the caches that are observed") {
-  const double l2 = GENERATE(256.0 * KiB, 1280.0 * KiB, 2.0 * MiB);
-  const double l3 = GENERATE(24.0 * MiB, 60.0 * MiB);
-  const double loyalty = GENERATE(1.0, 3.0);
-  CAPTURE(l2, l3, loyalty);
-  SimulatedCanary canary(l2, l3, loyalty);
-  const Conditions found = find_conditions(canary, 4 * GiB);
-  CHECK(static_cast<double>(found.llc_bytes) == Approx(0.55 * l3).epsilon(0.3));
-  CHECK(static_cast<double>(found.core_bytes) >= 2 * l2);
-  CHECK(canary.from_memory(1.5 * static_cast<double>(found.core_bytes), loyalty) < 0.4);
-  CHECK(canary.from_memory(static_cast<double>(found.cold_bytes), loyalty) > 0.98);
-  CHECK(canary.most_trashed < 12 * l3 * loyalty);
-}
-
-TEST_CASE("one disturbed reading does not shrink the LLC, and a machine without a shared cache has one too") {
-  SimulatedCanary calm(512 * KiB, 24 * MiB);
-  SimulatedCanary disturbed = calm;
-  disturbed.disturbed_bytes = 4 * MiB;
-  CHECK(find_conditions(disturbed, GiB).llc_bytes == find_conditions(calm, GiB).llc_bytes);
-
-  SimulatedCanary small(1 * MiB, 0);
-  const Conditions found = find_conditions(small, GiB);
-  CHECK(static_cast<double>(found.llc_bytes) == Approx(1.25 * MiB).epsilon(0.21));
-  CHECK(found.core_bytes < found.llc_bytes);
-  CHECK(found.cold_bytes >= 2 * MiB);
-}
 
 /// The amounts that are measured until nothing is left to add.
 std::vector<std::uint64_t> ladder_of(

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "machine/conditions/conditions.hpp"
+#include <optional>
+
+#include "machine/conditions/search.hpp"
 #include "plan/registry.hpp"
 #include "platform/jump_chain.hpp"
 #include "platform/mapping.hpp"
@@ -12,7 +14,7 @@ class RealCanary : public Canary {
  public:
   explicit RealCanary(Cpu cpu);
 
-  Reading after(const Trashing& trashing, int passes) override;
+  Reading after(const Trashing& trashing, int passes, int samples) override;
 
  private:
   [[nodiscard]] Times pass() const;
@@ -24,7 +26,7 @@ class RealCanary : public Canary {
   std::vector<std::size_t> offsets_;
   Mapping data_;
   const void* first_link_;
-  JumpChain code_;
+  std::optional<JumpChain> code_;  ///< only while code is trashed, since a system may forbid it
 };
 
 }  // namespace rib

@@ -37,28 +37,9 @@ struct Conditions {
   [[nodiscard]] Trashing trashing(Condition condition) const;
 };
 
-/// The one thing that the search may ask of a machine.
-class Canary {
- public:
-  struct Times {
-    double data_ns = 0;
-    double code_ns = 0;
-  };
-  struct Reading {
-    Times trashed;  ///< of one pass after the trashing
-    Times flushed;  ///< the same with its lines flushed as well, so that it surely comes from memory
-  };
-
-  virtual ~Canary() = default;
-  /// The canary makes `passes` before each trashing. A cache may favour lines that were used more than once.
-  virtual Reading after(const Trashing& trashing, int passes) = 0;
-};
-
-/// Trashes at most `most_bytes`, and warns if that leaves the canary in a cache.
-Conditions find_conditions(Canary& canary, std::uint64_t most_bytes);
-
-/// Those that the store has for this machine, or else the user's cache. Otherwise they are measured now, and
-/// kept in both.
+/// Those that the store has for this machine, or else the user's cache, if they pass a check. Otherwise they
+/// are measured now, and kept in both unless they are doubtful. Later calls with these `options` give the
+/// same.
 Conditions conditions_for(BatchOptions& options);
 
 }  // namespace rib

@@ -1,9 +1,9 @@
 # The search does not link the platform layer, so nothing that the machine declares can reach it.
 rib_library(probe_search
   SOURCES search/ballot.cpp search/colour_count.cpp search/detect.cpp search/first_level.cpp search/front_end.cpp
-          search/inquiry.cpp search/knee.cpp search/latencies.cpp search/observer.cpp search/predictors.cpp
-          search/reorder_buffer.cpp search/second_level.cpp search/step.cpp search/sweeps.cpp search/tlbs.cpp
-          search/walks.cpp
+          search/inquiry.cpp search/knee.cpp search/last_cache.cpp search/latencies.cpp search/observer.cpp
+          search/predictors.cpp search/reorder_buffer.cpp search/second_level.cpp search/step.cpp search/sweeps.cpp
+          search/tlbs.cpp search/walks.cpp
   USES base)
 
 rib_library(probe

@@ -26,7 +26,6 @@ class Costs {
     add_bandwidths("l3", false, [&] { return within_l3_bytes(); });
     add_bandwidths("memory", false, [&] { return beyond_l3_bytes(); });
     add("memory_parallelism", "loads", [&] { return parallel_loads(); });
-    add("core_to_core", "ns", [&] { return take({"core-to-core"}, short_samples, false); });
     add("branch_miss", "ns", [&] { return take({"branch-miss", {}, "miss_ns"}, short_samples, true); });
     add("system_call", "ns", [&] { return take({"system-call"}, short_samples, true); });
     add("minor_fault", "ns", [&] { return take({"page-fault"}, short_samples, true); });
@@ -36,6 +35,7 @@ class Costs {
     add("context_switch", "ns", [&] {
       return take({"context-switch", {}, "switch_ns"}, short_samples, true);
     });
+    add_core_to_core();
   }
 
  private:
@@ -108,7 +108,30 @@ class Costs {
     return values;
   }
 
+  /// A guest's CPUs move among the host's cores, and this time moves with them. So it is read before every
+  /// other cost, each time with a new thread.
+  void read_core_to_core() {
+    if (!core_to_core_.reason.empty()) return;
+    try {
+      core_to_core_ns_.push_back(median(take({"core-to-core"}, short_samples, false)));
+    } catch (const std::exception& error) {
+      core_to_core_.reason = error.what();
+    }
+  }
+
+  void add_core_to_core() {
+    read_core_to_core();
+    if (core_to_core_.reason.empty()) {
+      core_to_core_.measured = median(core_to_core_ns_);
+      core_to_core_.low = std::ranges::min(core_to_core_ns_);
+      core_to_core_.high = std::ranges::max(core_to_core_ns_);
+      core_to_core_.is_range = true;
+    }
+    keep(core_to_core_);
+  }
+
   void add(std::string quantity, std::string unit, const std::function<Samples()>& measure) {
+    read_core_to_core();
     Property finding{std::move(quantity), std::move(unit)};
     try {
       const Samples values = measure_in_true_calm(measure);
@@ -117,12 +140,16 @@ class Costs {
       finding.measured = median(values);
       finding.low = low;
       finding.high = quantile(values, 0.75);
-      if (finding.unit == "ns") finding.cycles = *finding.measured * result_.core_ghz;
     } catch (const OutOfTime&) {
       finding.reason = "time ran out before the core was quiet: raise --budget";
     } catch (const std::exception& error) {  // one cost that cannot be had leaves the others
       finding.reason = error.what();
     }
+    keep(std::move(finding));
+  }
+
+  void keep(Property finding) {
+    if (finding.measured && finding.unit == "ns") finding.cycles = *finding.measured * result_.core_ghz;
     result_.findings.push_back(finding);
     costs_.push_back(std::move(finding));
     tell(listener_, costs_);
@@ -143,6 +170,8 @@ class Costs {
   const StartWorkload& start_;
   const Listener& listener_;
   std::vector<Property> costs_;
+  Property core_to_core_{"core_to_core", "ns"};
+  Samples core_to_core_ns_;
 };
 
 }  // namespace

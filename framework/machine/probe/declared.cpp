@@ -65,6 +65,9 @@ DeclaredTlbs from_descriptors(const Cpuid& cpuid) {
 }
 
 std::string contradiction(const Property& finding, double l2_bytes) {
+  // Less is usual, since the L3 is shared. One that takes only the L2's victims adds to the L2.
+  if (finding.quantity == "l3_usable")
+    return *finding.low > *finding.declared + l2_bytes ? "more than the declared size" : "";
   if (finding.is_range) {
     const bool encloses = finding.low <= finding.declared && finding.declared <= finding.high;
     return encloses ? "" : "the declared value lies outside the range";
@@ -72,11 +75,7 @@ std::string contradiction(const Property& finding, double l2_bytes) {
   if (finding.unit == "entries" && finding.measured == 2 * finding.declared.value_or(0)) {
     return "twice the declared value, which may be one hardware thread's half";
   }
-  if (finding.quantity != "l3_usable") {
-    return finding.measured == finding.declared ? "" : "differs from the declared value";
-  }
-  // Less is usual, since the L3 is shared. One that takes only the L2's victims adds to the L2.
-  return *finding.low > *finding.declared + l2_bytes ? "more than the declared size" : "";
+  return finding.measured == finding.declared ? "" : "differs from the declared value";
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ void read_page(const volatile std::byte* page, std::size_t page_bytes, std::size
 
 }  // namespace
 
-Hardware::Hardware(std::uint64_t most_bytes) : most_bytes_(most_bytes), page_bytes_(rib::page_bytes()) {}
+Hardware::Hardware(std::uint64_t most_bytes, std::function<Revisit(std::uint64_t)> revisit)
+    : most_bytes_(most_bytes), revisit_(std::move(revisit)), page_bytes_(rib::page_bytes()) {}
 
 double Hardware::now_ns() { return static_cast<double>(monotonic_ns()); }
 
@@ -96,14 +97,22 @@ Pace Hardware::pace() {
   return {cycle_ns, nop_rounds * loop_length * cycle_ns / stopwatch_.ns([] { run_nops(nop_rounds); })};
 }
 
+void Hardware::require_memory(std::uint64_t bytes) const {
+  if (bytes <= most_bytes_) return;
+  throw std::system_error(
+      std::make_error_code(std::errc::not_enough_memory),
+      fmt::format("needs {}, and only {} can be spared", format_bytes(static_cast<double>(bytes)),
+                  format_bytes(static_cast<double>(most_bytes_))));
+}
+
+Revisit Hardware::revisit(std::uint64_t bytes) {
+  require_memory(pool_.size() + bytes);
+  return revisit_(bytes);
+}
+
 void Hardware::reserve(std::size_t bytes) {
   if (bytes <= pool_.size()) return;
-  if (bytes > most_bytes_) {
-    throw std::system_error(
-        std::make_error_code(std::errc::not_enough_memory),
-        fmt::format("needs {}, and only {} can be spared", format_bytes(static_cast<double>(bytes)),
-                    format_bytes(static_cast<double>(most_bytes_))));
-  }
+  require_memory(bytes);
   pool_ = Mapping(std::min<std::uint64_t>(std::bit_ceil(bytes), most_bytes_));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -14,8 +15,9 @@ namespace rib::probe {
 /// The core that the calling thread runs on, which should be pinned to it. It uses small pages only.
 class Hardware : public Machine {
  public:
-  /// The pool will not grow beyond `most_bytes`.
-  explicit Hardware(std::uint64_t most_bytes);
+  /// Neither the pool nor a revisit takes more than `most_bytes`. `revisit` is lent by a layer that can run
+  /// trashers.
+  Hardware(std::uint64_t most_bytes, std::function<Revisit(std::uint64_t)> revisit);
 
   [[nodiscard]] std::size_t page_bytes() const override { return page_bytes_; }
   double now_ns() override;
@@ -24,11 +26,14 @@ class Hardware : public Machine {
   std::unique_ptr<TimedLoop> prepare(const Walk& walk) override;
   std::unique_ptr<TimedLoop> prepare_routine(const Routine& routine) override;
   std::vector<double> ns_per_load(const Reload& reload) override;
+  Revisit revisit(std::uint64_t bytes) override;
 
  private:
+  void require_memory(std::uint64_t bytes) const;
   const Mapping& aliased(std::size_t slot_bytes, std::size_t bytes);
 
   std::uint64_t most_bytes_;
+  std::function<Revisit(std::uint64_t)> revisit_;
   std::size_t page_bytes_;
   Stopwatch stopwatch_;
   std::optional<TlbFlusher> flusher_;  ///< made on first use, so that a refusal costs only the DTLBs

@@ -19,7 +19,7 @@ struct Property {
   std::optional<double> cycles;    ///< a time in core cycles
   std::optional<double> declared;  ///< filled in only after the search has ended
   std::string reason;              ///< why it is undetermined, or how it contradicts `declared`
-  bool is_range = false;           ///< `low` and `high` enclose the truth, and `measured` is what can be used
+  bool is_range = false;           ///< the truth lies, or moves, between `low` and `high`
 
   bool operator==(const Property&) const = default;
 };

@@ -6,8 +6,10 @@
 #include <new>
 #include <system_error>
 
+#include "base/units.hpp"
 #include "machine/probe/search/ballot.hpp"
 #include "machine/probe/search/inquiry.hpp"
+#include "machine/probe/search/last_cache.hpp"
 #include "machine/probe/search/latencies.hpp"
 #include "machine/probe/search/second_level.hpp"
 #include "machine/probe/search/sweeps.hpp"
@@ -29,17 +31,19 @@ class Detection {
       : observer_(observer), inquiry_(observer, [this, &listener] { tell(listener, findings()); }) {
     // Everything needs the L1d, and no canary guards its search.
     l1d_.patience_ns *= 3;
-    l2_.is_long = l3_latency_.is_long = l3_usable_.is_long = true;
+    l2_.is_long = l3_latency_.is_long = l3_usable_.is_long = l3_before_.is_long = true;
   }
 
   Result run() {
     inquiry_.take_turns([&] {
       attempt_quick_questions();
+      inquiry_.ask(l3_before_, {&line_}, [&] { return read_last_cache(); });
       attempt_l2();
       attempt_l3();
       repeat_brief_times();
     });
     complete_curves();
+    inquiry_.ask(l3_after_, {&l3_usable_}, [&] { return read_last_cache(); });
     return {findings(), observer_.curves(), observer_.elapsed_ns(), observer_.quiet_share(),
             1 / observer_.cycle_ns()};
   }
@@ -77,10 +81,20 @@ class Detection {
       if (latency.cycles < 0.7 * memory_latency_.answer.cycles) return latency;
       throw Hopeless("no L3 was found: what leaves the L2 is as slow as memory");
     });
-    inquiry_.ask(l3_usable_, {&l3_latency_}, [&] {
-      return measure_usable_l3(observer_, l2_.answer.bytes(), line_.answer, l3_latency_.answer.cycles,
-                               memory_latency_.answer.cycles);
-    });
+    inquiry_.ask(l3_usable_, {&l3_latency_}, [&] { return read_last_cache(); });
+  }
+
+  /// Far too long for a quiet window; and what the neighbours take is part of the answer.
+  LastCache read_last_cache() {
+    const auto revisit = [&](std::uint64_t bytes) {
+      observer_.require_time();
+      return observer_.machine().revisit(bytes);
+    };
+    LastCache reading = measure_last_cache(revisit, most_trashed_bytes);
+    if (reading.low_bytes == 0) throw Inconclusive("no cache kept anything");
+    if (reading.high_bytes > 0) return reading;
+    throw Hopeless("a cache still holds some data after " +
+                   format_bytes(static_cast<double>(reading.low_bytes)));
   }
 
   void repeat_brief_times() {
@@ -128,6 +142,8 @@ class Detection {
         [&] {
           sweep_data(observer_, (l3_usable_.answered ? 2 : 4) * l2_bytes,
                      line_.answered ? line_.answer : Walk::block_bytes);
+          if (l3_usable_.answered)
+            sweep_long_data(observer_, 2 * l2_bytes, 3 * l3_usable_.answer.high_bytes / 2, line_.answer);
         }};
     for (const auto& sweep : sweeps) {
       try {
@@ -161,9 +177,18 @@ class Detection {
   [[nodiscard]] Property usable_l3() const {
     Property finding = inquiry_.open_finding("l3_usable", "bytes", l3_usable_);
     if (!l3_usable_.answered) return finding;
-    finding.measured = l3_usable_.answer.bytes;
-    finding.low = l3_usable_.answer.low_bytes;
-    finding.high = l3_usable_.answer.high_bytes;
+    std::vector<double> usable;
+    LastCache ends = l3_usable_.answer;
+    for (const Asked<LastCache>* const reading : {&l3_before_, &l3_usable_, &l3_after_}) {
+      if (!reading->answered) continue;
+      usable.push_back(static_cast<double>(reading->answer.usable_bytes));
+      ends.low_bytes = std::min(ends.low_bytes, reading->answer.low_bytes);
+      ends.high_bytes = std::max(ends.high_bytes, reading->answer.high_bytes);
+    }
+    finding.measured = median(usable);
+    finding.low = static_cast<double>(ends.low_bytes);
+    finding.high = static_cast<double>(ends.high_bytes);
+    finding.is_range = true;
     return finding;
   }
 
@@ -196,7 +221,8 @@ class Detection {
   BriefTime l1d_latency_{{{"l1d_latency"}}}, l2_latency_{{{"l2_latency"}}};
   BriefTime dtlb1_miss_{{{"dtlb1_miss"}}}, dtlb2_miss_{{{"dtlb2_miss"}}};
   Asked<Latency> l3_latency_{{"l3_latency"}}, memory_latency_{{"memory_latency"}};
-  Asked<UsableSize> l3_usable_{{"l3_usable"}};
+  // It changes with what others do, so it is also read as early and as late as can be.
+  Asked<LastCache> l3_usable_{{"l3_usable"}}, l3_before_, l3_after_;
 
   // An attempt at the L2 is long, and is already a vote among its colours.
   Ballot<CacheShape> l1d_votes_{3}, l1i_votes_{3}, l2_votes_{2};

@@ -75,6 +75,12 @@ struct Reload {
   std::size_t chains = 1;          ///< the places fall into this many equal runs, and each is timed by itself
 };
 
+/// The time to visit a little data again, after other data.
+struct Revisit {
+  double ns = 0;
+  double flushed_ns = 0;  ///< the same when it surely comes from memory
+};
+
 /// How the core is running at one moment.
 struct Pace {
   double cycle_ns = 0;
@@ -96,6 +102,8 @@ class Machine {
   virtual std::unique_ptr<TimedLoop> prepare_routine(const Routine& routine) = 0;
   /// A time for each chain.
   virtual std::vector<double> ns_per_load(const Reload& reload) = 0;
+  /// After so much other data.
+  virtual Revisit revisit(std::uint64_t bytes) = 0;
 };
 
 }  // namespace rib::probe

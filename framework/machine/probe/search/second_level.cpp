@@ -62,7 +62,7 @@ class ColourSearch {
   /// Lines for timing: few and scattered, or a prefetcher would fetch the rest after the first misses.
   Pages lines_of(std::size_t page) {
     Pages offsets = shuffled(observer_, page_bytes_ / line_bytes_);
-    offsets.resize(std::min<std::size_t>(offsets.size() / 2, 16));
+    offsets.erase(offsets.begin() + std::min<std::ptrdiff_t>(std::ssize(offsets) / 2, 16), offsets.end());
     for (std::size_t& offset : offsets) offset = page * page_bytes_ + offset * line_bytes_;
     return offsets;
   }
