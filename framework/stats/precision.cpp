@@ -17,4 +17,16 @@ std::uint64_t runs_for_precision(std::span<const PointSummary> rows, double prec
   return static_cast<std::uint64_t>(std::min<double>(std::ceil(needed), most_precision_runs));
 }
 
+double standard_error_of_slowdown(const PointSummary& row) {
+  return row.slowdown.value *
+         std::sqrt(log_spread_of(each_run(row.runs, &RunResult::slowdown)).squared_error());
+}
+
+double bound_of_held_out(std::vector<double> errors) {
+  // Less than an interval's 95%, since the observations' own noise makes their errors larger than a
+  // prediction's.
+  constexpr double covered_share = 0.9;
+  return quantile(std::move(errors), covered_share);
+}
+
 }  // namespace rib

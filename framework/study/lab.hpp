@@ -60,6 +60,7 @@ class Lab {
   [[nodiscard]] Request& request() { return options_.request; }
   [[nodiscard]] const StudyOptions& options() const { return options_; }
   [[nodiscard]] const MachineRecord& machine() const { return machine_; }
+  [[nodiscard]] const std::string& started() const { return started_; }
   /// The number that the user has given, or else the study's own.
   [[nodiscard]] std::uint64_t runs(std::uint64_t usual) const { return options_.runs.value_or(usual); }
   Conditions conditions() { return conditions_for(options_.request.batch); }

@@ -107,6 +107,27 @@ TEST_CASE("rib predict flags a pair that runs the same code") {
   CHECK_THAT(rows.at(1).at("flags"), !Says("shared-code"));
 }
 
+TEST_CASE("a neighbour's time is its warm time, and not how long it keeps the guards waiting") {
+  const Session session;
+  session.write("planted.cpp", R"(
+      #include <benchmark/benchmark.h>
+      #include <unistd.h>
+      void planted(benchmark::State& state) {
+        for (auto _ : state) {
+          usleep(100);
+          state.SetIterationTime(7e-6);
+        }
+      }
+      BENCHMARK(planted)->UseManualTime();)");
+  const CsvRow row = session
+                         .rows({"predict", "pointer-chase", "planted.cpp", "-o", "s.db", "--up-to", "8K",
+                                "--runs", "1", "--repeats", "1"})
+                         .at(0);
+  CHECK(std::stod(row.at("neighbour_ns")) == Approx(7000).epsilon(0.001));
+  CHECK(std::stod(row.at("interfere_ns")) > 100'000);
+  CHECK(session.rows({"predict", "--from", "s.db"}).at(0).at("neighbour_ns") == row.at("neighbour_ns"));
+}
+
 TEST_CASE("workloads of one name in different files stay apart in a store") {
   const Session session;
   for (const std::string file : {"a.so", "b.so"}) {

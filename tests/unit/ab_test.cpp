@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "build/placement.hpp"
 #include "stats/contrast.hpp"
+#include "stats/departure.hpp"
 #include "stats/difference.hpp"
 #include "stats/looks.hpp"
 #include "study/ab/sheets.hpp"

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "base/text.hpp"
 #include "study/predict/stored.hpp"
 #include "tests/support/catch.hpp"
 
@@ -175,6 +176,12 @@ TEST_CASE("stored workloads are paired only on their own machine, and the latest
   CHECK(pairs[1].prediction.slowdown.value > 1.5);
   CHECK(pairs[4].machine + pairs[4].victim + pairs[4].neighbour == "therebb");
   CHECK_THAT(notes.at(0), Says("here, there"));
+}
+
+TEST_CASE("a portrait from before warm times were kept gives none") {
+  const std::string text = encode_portraits({{.warm_ns = 5}});
+  CHECK(decode_portraits(text).at(0).warm_ns == 5);
+  CHECK(std::isnan(decode_portraits(replace_all(text, "warm_ns", "unused")).at(0).warm_ns));
 }
 
 }  // namespace

@@ -192,7 +192,7 @@ Findings Study::answer() {
   if (Chart chart = chart_of(results, title_, lab_.machine()); !chart.curves.empty())
     answer.charts = {std::move(chart)};
   Findings findings{.answers = {std::move(answer)}, .notes = notes_on_flags(results)};
-  if (writes_google_json_) findings.document = google_json(results, title_, lab_.machine());
+  if (writes_google_json_) findings.document = google_json(results, title_, lab_.machine(), lab_.started());
   findings.status = std::ranges::count(results, status::failed, &Result::status) > 0 ? 1 : 0;
   return findings;
 }

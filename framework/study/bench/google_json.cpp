@@ -13,9 +13,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json context_of(std::span<const Result> results, const std::string& title, const MachineRecord& machine) {
+Json context_of(std::span<const Result> results, const std::string& title, const MachineRecord& machine,
+                const std::string& started) {
   const benchmark::CPUInfo& cpu = benchmark::CPUInfo::Get();
-  Json context = {{"date", timestamp().substr(0, 19) + "+00:00"},
+  Json context = {{"date", started.substr(0, 19) + "+00:00"},
                   {"host_name", benchmark::SystemInfo::Get().name},
                   {"executable", title},
                   {"num_cpus", cpu.num_cpus},
@@ -116,12 +117,12 @@ void add_fit(const Fit& fit, Families& families, Json& entries) {
 }  // namespace
 
 std::string google_json(std::span<const Result> results, const std::string& title,
-                        const MachineRecord& machine) {
+                        const MachineRecord& machine, const std::string& started) {
   Families families;
   Json entries = Json::array();
   for (const Result& result : results) entries.push_back(entry_of(result, families));
   for (const Fit& fit : fits_of(results)) add_fit(fit, families, entries);
-  const Json document = {{"context", context_of(results, title, machine)},
+  const Json document = {{"context", context_of(results, title, machine, started)},
                          {"benchmarks", std::move(entries)}};
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

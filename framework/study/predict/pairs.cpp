@@ -39,7 +39,8 @@ Pair pair_of(const Portrait& victim, std::size_t phase, const Portrait& neighbou
   if (neighbour.as_neighbour.empty()) return pair;
   pair.prediction = predict(model, neighbour.as_neighbour.front(), shared_code_of(victim, neighbour));
   pair.amounts = neighbour.amounts;
-  pair.neighbour_ns = neighbour.as_neighbour.front().ns;
+  pair.neighbour_ns = neighbour.warm_ns;
+  pair.interfere_ns = neighbour.as_neighbour.front().ns;
   return pair;
 }
 
@@ -68,6 +69,7 @@ Table table_of(std::span<const Pair> pairs, bool for_people) {
     sheet.add({"reason", "reason"}, text_cell(pair.reason));
     sheet.add(Field{"resource"}, text_cell(pair.prediction.resource));
     sheet.add(machine, pair.machine);
+    sheet.add({"interfere_ns", "", Unit::ns}, number_cell(pair.interfere_ns));
   }
   return std::move(sheet).finish();
 }

@@ -19,7 +19,8 @@ struct Pair {
   std::string neighbour;
   Prediction prediction;
   PerResource<double> amounts{};
-  double neighbour_ns = unknown;
+  double neighbour_ns = unknown;  ///< warm
+  double interfere_ns = unknown;  ///< between the guards, which slow it
   Estimate measured;
   std::string reason;  ///< why there is no prediction, or no measurement
 };

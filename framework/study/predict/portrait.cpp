@@ -25,8 +25,31 @@ void from_json(const nlohmann::json& json, VictimModel& one) {
   one = {json.at("phase"), json.at("lessons"), json.at("error_share"), json.at("is_near_floor"),
          json.at("is_from_one_run")};
 }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Portrait, name, key, awake, workloads, code_lines, generated_lines,
-                                   as_victim, as_neighbour, amounts)
+void to_json(nlohmann::json& json, const Portrait& one) {
+  json = {{"name", one.name},
+          {"key", one.key},
+          {"awake", one.awake},
+          {"workloads", one.workloads},
+          {"code_lines", one.code_lines},
+          {"generated_lines", one.generated_lines},
+          {"as_victim", one.as_victim},
+          {"as_neighbour", one.as_neighbour},
+          {"amounts", one.amounts},
+          {"warm_ns", one.warm_ns}};
+}
+// Older stores have no warm time.
+void from_json(const nlohmann::json& json, Portrait& one) {
+  one = {json.at("name"),
+         json.at("key"),
+         json.at("awake"),
+         json.at("workloads"),
+         json.at("code_lines"),
+         json.at("generated_lines"),
+         json.at("as_victim"),
+         json.at("as_neighbour"),
+         json.at("amounts").get<PerResource<double>>(),
+         json.value("warm_ns", unknown)};
+}
 // NOLINTEND
 
 std::string encode_portraits(const std::vector<Portrait>& portraits) { return to_stored(portraits); }

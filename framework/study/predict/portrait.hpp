@@ -70,6 +70,7 @@ struct Portrait {
   std::vector<VictimModel> as_victim;     ///< for each phase
   std::vector<Disturbance> as_neighbour;  ///< at most one
   PerResource<double> amounts{};          ///< what it touches or displaces, in the units of the trashers
+  double warm_ns = unknown;  ///< of a call by itself; known only of a neighbour that is no command
 };
 
 std::string encode_portraits(const std::vector<Portrait>& portraits);

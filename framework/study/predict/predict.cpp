@@ -10,6 +10,7 @@
 #include "runtime/trace/footprint.hpp"
 #include "stats/curve.hpp"
 #include "stats/flags.hpp"
+#include "stats/precision.hpp"
 #include "study/predict/stored.hpp"
 
 namespace rib::prediction {
@@ -177,6 +178,17 @@ Lab::Handle Study::add_beside(const Subject& subject, const Yardstick& yardstick
                   {lab_.runs(usual_runs), {&subject == &sentinel_ ? sentinel_repeats : victim_repeats}});
 }
 
+// The guards slow a neighbour as it slows them, so its time beside them is not its warm time. A command has
+// turns and no calls.
+void Study::add_alone(Measured& one) {
+  const auto is_program = [](const Subject& member) { return is_command(*member.stage.type); };
+  if (!one.obstacle.empty() || std::ranges::any_of(one.side.members, is_program)) return;
+  for (const Subject& member : one.side.members) {
+    one.alone.push_back(lab_.add(member.name + " alone", member.cpus, {{member.stage}},
+                                 {.runs = lab_.runs(usual_runs), .limits = {victim_repeats}, .warmup = 1}));
+  }
+}
+
 void Study::add_yardstick(const Yardstick& yardstick) {
   yardsticks_.push_back(yardstick);
   calibration_.push_back(add_beside(sentinel_, yardstick));
@@ -192,6 +204,7 @@ void Study::plan() {
     const Side& neighbour = measured_[n].side;
     if (!neighbour.is_neighbour) continue;
     measured_[n].reading = add_beside(sentinel_, neighbour);
+    add_alone(measured_[n]);
     for (Measured& victim : measured_) {
       if (options_.validates && !victim.observations.empty())
         victim.validations[n] = add_beside(victim.side.members.front(), neighbour);
@@ -224,6 +237,7 @@ void Study::measure(std::uint64_t runs, std::uint64_t direct_runs) {
   for (const Lab::Handle point : calibration_) lab_.want(point, runs);
   for (const Measured& one : measured_) {
     for (const Lab::Handle point : one.observations) lab_.want(point, runs);
+    for (const Lab::Handle point : one.alone) lab_.want(point, runs);
     if (one.reading) lab_.want(*one.reading, direct_runs);
     for (const auto& [neighbour, point] : one.validations) lab_.want(point, direct_runs);
   }
@@ -237,9 +251,7 @@ std::optional<Disturbance> Study::disturbance_at(Lab::Handle point) const {
     const auto row = std::ranges::find(rows, guards[g].phase, &PointSummary::phase);
     if (row == rows.end() || row->status != status::ok || !row->slowdown.known()) return std::nullopt;
     disturbance.losses[g] = row->slowdown.value - 1;
-    disturbance.errors[g] =
-        row->slowdown.value *
-        std::sqrt(log_spread_of(each_run(row->runs, &RunResult::slowdown)).squared_error());
+    disturbance.errors[g] = standard_error_of_slowdown(*row);
   }
   return disturbance;
 }
@@ -272,6 +284,10 @@ void Study::portray(Measured& one) const {
       if (!one.is_traced_whole(*disturbance) || r == branch_resource)
         portrait.amounts[r] = equivalent_amount(*disturbance, r);
     }
+  }
+  portrait.warm_ns = one.alone.empty() ? unknown : 0;
+  for (const Lab::Handle point : one.alone) {
+    for (const PointSummary& phase : lab_.rows(point)) portrait.warm_ns += phase.ns.value;
   }
   if (!one.side.is_victim) return;
   const WorkloadType& type = *one.side.members.front().stage.type;

@@ -56,6 +56,7 @@ class Study : public rib::Study {
     bool has_failed_alone = false;
     std::string obstacle;                            ///< to its part as a victim
     std::vector<Lab::Handle> observations;           ///< it beside each yardstick
+    std::vector<Lab::Handle> alone;                  ///< each member of a neighbour by itself
     std::optional<Lab::Handle> reading;              ///< the sentinel beside it
     std::map<std::size_t, Lab::Handle> validations;  ///< it beside each neighbour
 
@@ -72,6 +73,7 @@ class Study : public rib::Study {
   void trace(Measured& one);
   Lab::Handle add_beside(const Subject& subject, const Side& neighbour);
   Lab::Handle add_beside(const Subject& subject, const Yardstick& yardstick);
+  void add_alone(Measured& one);
   void add_yardstick(const Yardstick& yardstick);
   /// Returns whether it added one.
   bool extend_yardsticks();

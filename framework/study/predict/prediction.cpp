@@ -6,6 +6,7 @@
 
 #include "stats/curve.hpp"
 #include "stats/flags.hpp"
+#include "stats/precision.hpp"
 
 // A slowdown's logarithm is called its harm here. Errors are reckoned in harm, so that they are relative.
 
@@ -14,8 +15,6 @@ namespace {
 
 /// Even a prediction of no harm has an error, as large as that of so much harm.
 constexpr double least_harm = 0.05;
-/// Of the observations, whose own noise makes their errors larger than a prediction's.
-constexpr double covered_share = 0.9;
 constexpr double least_named_slowdown = 1.05;
 
 double slowdown_by(const PerGuard& weights, const PerGuard& losses) {
@@ -136,7 +135,7 @@ VictimModel learn_model(std::vector<Observation> observations) {
     const double harm = std::log(slowdown_by(fit_weights(others, relevance_of(others, losses)), losses));
     errors.push_back(std::abs(harm - std::log(left_out->slowdown)) / (std::abs(harm) + least_harm));
   }
-  return {.observations = std::move(observations), .error_share = quantile(errors, covered_share)};
+  return {.observations = std::move(observations), .error_share = bound_of_held_out(errors)};
 }
 
 double shared_code_of(const Portrait& victim, const Portrait& neighbour) {

@@ -24,6 +24,7 @@ class Gallery {
     if (portrait.as_neighbour.empty()) return;
     kept.as_neighbour = std::move(portrait.as_neighbour);
     kept.amounts = portrait.amounts;
+    kept.warm_ns = portrait.warm_ns;
   }
 
   void add_pairs(std::vector<Pair>& pairs, const std::string& machine) const {
