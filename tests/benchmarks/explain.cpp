@@ -7,77 +7,31 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "tests/benchmarks/benchmark.hpp"
+#include "tests/benchmarks/explain_targets.hpp"
 #include "tests/support/program.hpp"
 
 namespace rib::test {
 namespace {
-
-const Words causes = {"data", "code", "translations", "branches", "vector-units"};
-
-struct Trial {
-  std::vector<CsvRow> rows;
-
-  /// 0 if there is no such figure.
-  [[nodiscard]] double figure(const std::string& name, const std::string& column) const {
-    for (const CsvRow& row : rows) {
-      const bool is_it = row.at("name") == name && (row.at("kind") == "cause" || row.at("kind") == "total");
-      if (is_it && !row.at(column).empty()) return std::stod(row.at(column));
-    }
-    return 0;
-  }
-  [[nodiscard]] bool has_causes() const { return rows.size() > 1; }
-};
 
 class Bench {
  public:
   explicit Bench(int trials) : trials_(trials) {}
 
   bool finds(const std::string& cause, int size) {
-    int largest = 0;
-    int with_absent = 0;
-    int silent = 0;
-    std::vector<double> shares;
-    for (const Trial& trial : trials_of(cause, size)) {
-      const auto share = [&](const std::string& name) { return trial.figure(name, "share"); };
-      silent += trial.has_causes() ? 0 : 1;
-      shares.push_back(share(cause));
-      largest += share(cause) > share("other") && std::ranges::max(causes, {}, share) == cause ? 1 : 0;
-      with_absent += std::ranges::any_of(causes, [&](const std::string& name) {
-        return name != cause && share(name) > 0.2 && trial.figure(name, "extra_ns_low") > 0;
-      });
-    }
-    const bool blames_none = at_most("trials that blame an absent cause", with_absent, misses());
-    if (cause == "nothing" || 2 * silent > trials_)
-      return all_met({blames_none, at_least("trials with nothing to explain", silent, trials_ - misses())});
-    return all_met({blames_none, at_least("trials in which it is largest", largest, trials_ - misses()),
-                    at_least("median share", median(shares), 0.7)});
+    if (cause == "vector-units" && !vector_units_sleep(size))
+      return finds_no_other(trials_of(cause, size), cause);
+    return cause == "nothing" ? finds_nothing(trials_of(cause, size))
+                              : finds_cause(trials_of(cause, size), cause);
   }
 
-  /// What a part gives alone includes its small share of other causes.
   bool splits(const std::string& first, const std::string& second, int size) {
-    std::map<std::string, double> alone;
-    double sum = 0;
-    for (const std::string& name : causes) {
-      for (const std::string& part : {first, second})
-        alone[name] += std::max(usual(part, size, name, "extra_ns"), 0.0);
-      sum += alone[name];
-    }
-    for (const std::string& part : {first, second})
-      sum += std::max(usual(part, size, "other", "extra_ns"), 0.0);
-    bool is_met = true;
-    for (const std::string& part : {first, second}) {
-      const double share = usual(fmt::format("{}+{}", first, second), size, part, "share");
-      is_met &= at_most(
-          fmt::format("{}: {:.2f} together, {:.2f} by the parts; apart", part, share, alone[part] / sum),
-          std::abs(share - alone[part] / sum), 0.15);
-    }
-    return is_met;
+    return splits_causes(trials_of(fmt::format("{}+{}", first, second), size),
+                         {{first, trials_of(first, size)}, {second, trials_of(second, size)}});
   }
 
   bool ranks(int size) {
     int first = 0;
-    for (const Trial& trial : trials_of("two-functions", size)) {
+    for (const ExplainTrial& trial : trials_of("two-functions", size)) {
       const auto top =
           std::ranges::find(trial.rows, "function", [](const CsvRow& row) { return row.at("kind"); });
       first += top != trial.rows.end() && top->at("name").find("sprawling") != std::string::npos ? 1 : 0;
@@ -95,7 +49,7 @@ class Bench {
       session_.write("plain.toml",
                      fmt::format("runs = 8\nrepeats = 12\nplugin = '{}'\n[measure]\nworkload = '{}'\n{}",
                                  plugin(), workload, trasher));
-      const Trial trial = explain(plugin() + ":" + workload, {"--after", "after.toml"});
+      const ExplainTrial trial = explain(plugin() + ":" + workload, {"--after", "after.toml"});
       const CsvRow plain = fresh_rows({"run", "plain.toml"}).at(0);
       const auto slowdown = [&](const std::string& column) {
         return 1 + trial.figure("total", column) / trial.figure("total", "warm_ns");
@@ -112,17 +66,19 @@ class Bench {
     const std::string example = source_folder() / "examples/sqlite_query.cpp";
     explain(example, {});  // compiles it, and measures what lukewarm means here
     std::vector<double> seconds;
+    int explained = 0;
     for (int i = 0; i < std::min(trials_, 5); ++i) {
       const auto start = std::chrono::steady_clock::now();
-      explain(example, {});
+      explained += explain(example, {}).named().empty() ? 0 : 1;
       seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }
-    return at_most("longest, in seconds", std::ranges::max(seconds), 15);
+    return all_met({at_most("longest, in seconds", std::ranges::max(seconds), 15),
+                    at_least("trials that name a cause", explained, std::min(trials_, 5))});
   }
 
  private:
   static std::string plugin() { return build_folder() / "tests/benchmarks/explain_subjects.so"; }
-  [[nodiscard]] int misses() const { return trials_ / 20; }
+  [[nodiscard]] int misses() const { return misses_in(static_cast<std::size_t>(trials_)); }
 
   std::vector<CsvRow> fresh_rows(Words command) {
     std::filesystem::remove(session_.path("e.db"));
@@ -130,9 +86,9 @@ class Bench {
     return session_.rows(command);
   }
 
-  Trial explain(const std::string& subject, Words options) {
+  ExplainTrial explain(const std::string& subject, Words options) {
     options.insert(options.begin(), {"explain", subject});
-    Trial trial{fresh_rows(options)};
+    ExplainTrial trial{fresh_rows(options)};
     fmt::print("    {:.0f} ns + {:.0f}:", trial.figure("total", "warm_ns"),
                trial.figure("total", "extra_ns"));
     for (const CsvRow& row : trial.rows) {
@@ -143,22 +99,28 @@ class Bench {
     return trial;
   }
 
-  const std::vector<Trial>& trials_of(const std::string& workload, int size) {
-    std::vector<Trial>& trials = known_[{workload, size}];
+  const std::vector<ExplainTrial>& trials_of(const std::string& workload, int size) {
+    std::vector<ExplainTrial>& trials = known_[{workload, size}];
     while (std::ssize(trials) < trials_)
       trials.push_back(explain(plugin() + ":" + workload, {"--set", fmt::format("size={}", size)}));
     return trials;
   }
 
-  double usual(const std::string& workload, int size, const std::string& cause, const std::string& column) {
-    std::vector<double> values;
-    for (const Trial& trial : trials_of(workload, size)) values.push_back(trial.figure(cause, column));
-    return median(values);
+  /// They do so only on some CPUs. Another study decides that, so that the target does not depend on the
+  /// result.
+  bool vector_units_sleep(int size) {
+    const CsvRow row =
+        fresh_rows({"bench", plugin() + ":vector-units", "--set", fmt::format("size={}", size)}).at(0);
+    const bool sleep = std::stod(row.at("lukewarm_slowdown_low")) > 1 + least_slowdown;
+    fmt::print("    rib bench gives {:.4} to {:.4}, so the cause {} be found\n",
+               row.at("lukewarm_slowdown_low"), row.at("lukewarm_slowdown_high"),
+               sleep ? "must" : "need not");
+    return sleep;
   }
 
   int trials_;
   Session session_;
-  std::map<std::pair<std::string, int>, std::vector<Trial>> known_;
+  std::map<std::pair<std::string, int>, std::vector<ExplainTrial>> known_;
 };
 
 bool meets_targets(Words chosen) {
@@ -167,12 +129,13 @@ bool meets_targets(Words chosen) {
     trials = std::stoi(chosen[1]);
     chosen.erase(chosen.begin(), chosen.begin() + 2);
   }
+  if (trials < 1) throw std::runtime_error("--trials: give at least 1");
   Bench bench(trials);
   std::map<std::string, std::function<bool()>> targets = {{"total", [&] { return bench.agrees(); }},
                                                           {"sqlite", [&] { return bench.is_quick(); }}};
   for (const int size : {1, 3}) {
     const std::string suffix = fmt::format("-{}", size);
-    for (const std::string& cause : causes)
+    for (const std::string& cause : planted_causes)
       targets[cause + suffix] = [&bench, cause, size] { return bench.finds(cause, size); };
     targets["nothing" + suffix] = [&bench, size] { return bench.finds("nothing", size); };
     targets["ranking" + suffix] = [&bench, size] { return bench.ranks(size); };
