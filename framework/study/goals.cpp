@@ -135,7 +135,9 @@ void Lab::review(Handle point) {
   ++asked.look;
   const double end_ns =
       asked.spent_ns * static_cast<double>(runs_wanted(asked)) / static_cast<double>(asked.runs());
-  asked.is_open = (!is_known || is_resized) && end_ns <= std::min(asked.goal.patience_ns, asked.goal.most_ns);
+  const Goal& goal = asked.goal;
+  const double patience_ns = goal.patience_ns * (goal.says_something && !goal.says_something() ? 3 : 1);
+  asked.is_open = (!is_known || is_resized) && end_ns <= std::min(patience_ns, goal.most_ns);
 }
 
 void Lab::measure() {

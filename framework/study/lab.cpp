@@ -31,7 +31,12 @@ Lab::Handle Lab::add(const std::string& experiment, std::uint64_t cpus, Point po
   auto group = std::ranges::find(groups_, experiment, &Group::name);
   if (group == groups_.end()) group = groups_.insert(group, {experiment, cpus});
   const auto [known, is_new] = group->handles.try_emplace(point.key(), points_.size());
-  if (!is_new) return known->second;
+  if (!is_new) {
+    const auto build_of = [](const Stage& stage) { return stage.type->build; };
+    if (!std::ranges::equal(point.stages, points_[known->second].point.stages, {}, build_of, build_of))
+      throw InputError(fmt::format("two builds would share the name '{}'; rename one", experiment));
+    return known->second;
+  }
   Asked& asked = points_.emplace_back(Asked{static_cast<std::size_t>(group - groups_.begin()),
                                             group->points.size(), std::move(point), std::move(goal)});
   group->points.push_back(known->second);

@@ -39,8 +39,11 @@ struct Goal {
   /// add points and change goals.
   std::function<bool()> look;
 
-  double patience_ns =
-      never_ns;               ///< no further look is begun that would end after the point has taken this long
+  /// No further look is begun that would end after the point has taken this long.
+  double patience_ns = never_ns;
+  /// Whether the runs so far would answer anything. While they would not, the patience is three times as
+  /// long.
+  std::function<bool()> says_something;
   double most_ns = never_ns;  ///< its own budget
   /// If a process is slow to start, one long run may do, whose stretches then stand for runs.
   bool may_use_one_process = false;

@@ -132,7 +132,7 @@ bool from_store() {
     std::vector<Portrait> portraits;
     for (std::size_t i = 0; i < 98; ++i) portraits.emplace_back(measured.at(i % 2)).name += std::to_string(i);
     answer.uid += "-copies";
-    prediction::attach_portraits(answer, portraits);
+    answer.attachments[prediction::portraits_attachment] = encode_portraits(portraits);
     store.add_answers({&answer, 1});
   }
   const std::int64_t start_ns = monotonic_ns();

@@ -104,6 +104,18 @@ RIB_REGISTER(Planner, "planner", "");
   CHECK_THAT(remembered("a.cpp", "edited"), Says("plan-edited"));
 }
 
+TEST_CASE("the portraits of a workload before and after an edit are never mixed") {
+  const Session session;
+  for (const std::string value : {"1", "2"}) {
+    session.write("look.c", workload_of("", value));
+    REQUIRE(session
+                .rib({"predict", "--all", "look.c", "-o", "s.db", "--up-to", "8K", "--runs", "1", "--repeats",
+                      "1"})
+                .status == 0);
+  }
+  CHECK(session.rows({"predict", "--from", "s.db"}).size() == 4);
+}
+
 TEST_CASE("two plug-ins that need different allocators do not share a process") {
   const Session session;
   session.write("plain.c", workload_of("", "1", "plain"));

@@ -38,6 +38,21 @@ TEST_CASE("the gate stays open when a benchmark is renamed, and names both") {
   CHECK_THAT(result.out, Says("parse") && Says("decode"));
 }
 
+TEST_CASE("waiting for another command that has the store takes nothing from ab's budget") {
+  const Session session;
+  session.write("e.toml",
+                "runs = 1\nrepeats = 1\n[measure]\nworkload = 'command'\ncopies = 1\nshell = true\n"
+                "line = 'test -e begun || { touch begun; sleep 4; }'\n");
+  const pid_t other = session.start({"run", "e.toml", "-o", "s.db"});
+  wait_until([&] { return session.has("begun"); });
+  const ProcessResult result = session.rib({"ab", "pointer-chase", "jump-chase", "--under", "warm",
+                                            "--budget", "2s", "-o", "s.db", "--format", "csv"});
+  CHECK(Session::wait_for(other) == 0);
+  INFO(result.err);
+  CHECK(result.status == 0);
+  CHECK(!parse_csv(result.out).at(0).at("ratio").empty());
+}
+
 TEST_CASE("the gate passes identical builds without measuring, and says so") {
   const Session session;
   session.write(

@@ -64,6 +64,21 @@ std::string said(const std::vector<std::string>& lines) {
   return text;
 }
 
+TEST_CASE("a machine whose speed changes between runs hides no cause") {
+  const MadeUpCall call{.data = 300};
+  const Protocol protocol = explain::causes_protocol({.before = Arm::Before::interference}, {});
+  std::vector<explain::ArmTimes> runs;
+  for (const double pace : {1, 1, 1, 1, 4, 4, 4, 4}) {
+    explain::ArmTimes& run = runs.emplace_back();
+    for (const Arm& arm : protocol.arms) run[arm.name] = pace * call.ns(arm);
+  }
+  const Causes causes = explain::split(runs, 0, {}, 1, 0.997);
+  CHECK(causes.is_decided());
+  CHECK(causes.extra_of(explain::Cause::data).low == Approx(600));
+  CHECK(causes.total_ns.low == Approx(600));
+  CHECK(!causes_of(call, 1000).is_decided());
+}
+
 TEST_CASE("each planted cost goes to its own cause, and the steps' own costs to none") {
   const Causes causes = causes_of({.vector_units = 100,
                                    .translations = 200,

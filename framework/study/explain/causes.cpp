@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 
 #include "base/structure.hpp"
 
@@ -48,6 +49,37 @@ Difference closing(Depth from, Depth to) {
   return [=](Gaps gaps) { return gaps.at(from) - gaps.at(to); };
 }
 
+/// The machine's speed moves all the arms of a run alike, so each run is brought to the speed of the usual
+/// one.
+std::vector<ArmTimes> at_one_speed(std::span<const ArmTimes> given) {
+  std::vector<ArmTimes> runs(given.begin(), given.end());
+  std::vector<double> paces;
+  for (const ArmTimes& run : runs) {
+    std::vector<double> times;
+    std::ranges::copy_if(run | std::views::values, std::back_inserter(times),
+                         [](double ns) { return ns > 0; });
+    paces.push_back(geometric_estimate(times).value);
+  }
+  const double usual = geometric_estimate(paces).value;
+  for (std::size_t i = 0; i < runs.size() && usual > 0; ++i) {
+    for (double& ns : runs[i] | std::views::values) ns *= usual / paces[i];
+  }
+  return runs;
+}
+
+/// `total`, with the interval of the paired slowdown where there is one. A few slow runs widen that less.
+Estimate bounded_by_slowdown(Estimate total, std::span<const ArmTimes> runs, double warm_ns,
+                             double confidence) {
+  std::vector<double> slowdowns;
+  for (const ArmTimes& run : runs)
+    slowdowns.push_back(Gaps(run).slowed(Depth::none) / Gaps(run).warm(Depth::none));
+  const Estimate slowdown = geometric_estimate(slowdowns, 0, confidence);
+  if (!slowdown.has_interval()) return total;
+  total.low = std::min(total.value, warm_ns * (slowdown.low - 1));
+  total.high = std::max(total.value, warm_ns * (slowdown.high - 1));
+  return total;
+}
+
 Causes::Finding finding_of(const Causes& causes, double step_ns) {
   const Estimate& total = causes.total_ns;
   const double least_ns = std::max(least_slowdown * causes.warm_ns, step_ns);
@@ -85,6 +117,11 @@ std::vector<Cause> Causes::shown(double least_share) const {
   return found;
 }
 
+bool Causes::is_decided() const {
+  const auto largest = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
+  return finding == Finding::nothing || (finding == Finding::slower && is_shown(extra_ns[largest]));
+}
+
 bool Causes::is_precise() const {
   const auto within = [&](double share) {
     return [limit = share * total_ns.value](const Estimate& part) {
@@ -96,8 +133,9 @@ bool Causes::is_precise() const {
          (std::ranges::all_of(extra_ns, within(0.08)) && std::ranges::all_of(places_ns, within(0.04)));
 }
 
-Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, double step_ns,
+Causes split(std::span<const ArmTimes> measured, std::size_t places, Traced traced, double step_ns,
              double confidence) {
+  const std::vector<ArmTimes> runs = at_one_speed(measured);
   const auto estimate = [&](const Difference& contrast) {
     std::vector<double> values;
     for (const ArmTimes& run : runs) {
@@ -111,6 +149,7 @@ Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, 
       .total_ns = estimate([](Gaps gaps) { return gaps.at(Depth::none); }),
       .targets_ns = estimate(closing(Depth::directions, Depth::targets)),
       .learnt_ns = estimate([](Gaps gaps) { return gaps.warm(Depth::directions) - gaps.warm(Depth::wait); })};
+  causes.total_ns = bounded_by_slowdown(causes.total_ns, runs, causes.warm_ns, confidence);
   causes.finding = finding_of(causes, step_ns);
 
   // Waking the vector units takes time, which may help by itself, and a pause may put to sleep units that the

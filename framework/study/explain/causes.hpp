@@ -54,6 +54,8 @@ struct Causes {
   [[nodiscard]] std::vector<Cause> shown(double least_share) const;
   /// Whether the intervals are so narrow that more runs would tell little.
   [[nodiscard]] bool is_precise() const;
+  /// Whether there is surely nothing to explain, or the largest part is surely there.
+  [[nodiscard]] bool is_decided() const;
 };
 
 /// What the trace rules out.
@@ -63,7 +65,7 @@ struct Traced {
 };
 
 /// The intervals come from the spread between `runs`.
-Causes split(std::span<const ArmTimes> runs, std::size_t places, Traced traced, double step_ns,
+Causes split(std::span<const ArmTimes> measured, std::size_t places, Traced traced, double step_ns,
              double confidence = 1 - usual_error);
 
 }  // namespace rib::explain

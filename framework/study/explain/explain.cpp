@@ -73,17 +73,20 @@ void Inquiry::ask() {
   needed_ns_ =
       1.5 * (lab_.spent_ns(*survey_) + costs.setup_ns + first_look * fewest_repeats * costs.repeat_ns);
 
-  const auto is_precise = [this] {
-    for (std::size_t phase = 0; phase < lab_.rows(*causes_).size(); ++phase) {
-      if (!causes_of(*causes_, phase).is_precise()) return false;
-    }
-    return true;
+  const auto in_each_phase = [this](bool (Causes::*holds)() const) {
+    return [this, holds] {
+      for (std::size_t phase = 0; phase < lab_.rows(*causes_).size(); ++phase) {
+        if (!(causes_of(*causes_, phase).*holds)()) return false;
+      }
+      return true;
+    };
   };
   causes_ = add("explained", protocol,
                 {.limits = {fewest_repeats, most_repeats_in_a_run, effort_.aim_ns / first_look},
                  .costs = costs,
-                 .look = is_precise,
+                 .look = in_each_phase(&Causes::is_precise),
                  .patience_ns = effort_.patience_ns - lab_.spent_ns(*survey_),
+                 .says_something = in_each_phase(&Causes::is_decided),
                  .most_ns = effort_.budget_ns - lab_.spent_ns(*survey_)});
   lab_.measure();
 }
