@@ -16,9 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It has a line "HASH PATH" for each file, as that was when it was first seen.
+/// It has a line "HASH PATH" for each file, as that was when it was first seen. It outlives an edit.
 fs::path late_files_of(const BuildRecord& record) {
-  return kept_path(Hash().add(record.path).add(record.file_hash).value()) += ".loaded";
+  return kept_path(Hash().add(record.command.empty() ? record.path : join(record.command, "\n")).value()) +=
+         ".loaded";
 }
 
 std::map<std::string, std::string> read_late_files(const BuildRecord& record) {
@@ -52,7 +53,8 @@ BuildRecord record_of(const fs::path& plugin, const Loaded& loaded, const std::s
   }
   for (const auto& [file, first_seen] : read_late_files(record)) {
     if (!fs::is_regular_file(file)) continue;
-    if ((record.loaded[file] = digest_of(file)) != first_seen) id.add(record.loaded[file]);
+    record.loaded[file] = digest_of(file);
+    if (record.loaded[file] != first_seen) id.add(record.loaded[file]);
   }
   record.id = id.value();
   return record;
@@ -88,7 +90,11 @@ std::set<fs::path> files_of(const BuildRecord& record) {
 bool is_same_code(const BuildRecord& one, const BuildRecord& other) {
   if (one.id != other.id) return false;
   std::vector<std::string> apart;
-  if (one.path != other.path && (one.command.empty() || other.command.empty())) apart.push_back(one.path);
+  if (one.path != other.path && (one.command.empty() || other.command.empty())) {
+    // A `main` of its own is told where it lies.
+    if (read_file(one.path).find("spare_main.c") == std::string::npos) return false;
+    apart.push_back(one.path);
+  }
   for (const auto& [path, hash] : one.loaded) {
     if (!other.loaded.contains(path)) apart.push_back(path);
   }

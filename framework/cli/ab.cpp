@@ -66,6 +66,7 @@ int run_ab(const Arguments& arguments) {
   const auto benchmarks = static_cast<double>(reference.is_suite ? reference.points.size() : 0);
   options.budget_ns = arguments.parsed("budget", parse_duration_ns)
                           .value_or(std::max(usual_budget_ns, budget_for_a_benchmark_ns * benchmarks));
+  options.spares_long_runs = !arguments.has("budget");
   Lab lab(std::move(options));
   ab::Study study(lab, sides, question);
   return drive("ab", study, lab, output);

@@ -17,6 +17,7 @@ namespace {
 ResourceModel model_of(const Family& family, bool per_operation) {
   std::vector<ResourceModel::Point> points;
   std::vector<const PointSummary*> rows;
+  rows.reserve(family.rows.size());
   for (const auto& [degree, row] : family.rows) rows.push_back(row);
   const std::vector<Column>& parameters = family.experiment->parameters;
   const bool is_paired =

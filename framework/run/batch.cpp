@@ -109,6 +109,8 @@ void Batch::throw_if_stopped() {
   if (signals_.received() != 0) throw Stopped{signals_.received()};
 }
 
+void Batch::allow(double ns) { deadline_ns_ = now_ns() + ns; }
+
 double Batch::left_ns() const { return deadline_ns_ - now_ns(); }
 
 const RunNotes& Batch::notes(std::int64_t point) const {

@@ -54,6 +54,8 @@ class Batch {
   std::vector<Store::Ids> measure(const Agenda& agenda, Runs wanted);
 
   void throw_if_stopped();
+  /// Makes this much of the budget be left.
+  void allow(double ns);
   /// Of the budget.
   [[nodiscard]] double left_ns() const;
 

@@ -72,6 +72,12 @@ Comparison compare(const Results& old_store, const Results& new_store, const Cri
       row.speed_ratio = medians.speed_ratio;
       row.slowdown_ratio = compare_slowdowns(row.old_row->runs, row.new_row->runs, 1 - usual_error / pairs);
     }
+    if (row.new_row != nullptr && row.new_row->status != status::ok)
+      row.judgement.gate = row.judgement.gate == Gate::failed ? Gate::failed : Gate::open;
+    // A long run is repeated unless short runs bear it out, and those have rows of their own.
+    if (is_pair(row) && row.is_per_operation() && row.new_row->status == status::ok &&
+        row.old_row->runs.size() == 1 && row.new_row->runs.size() == 1)
+      row.is_required = false;
     if (row.failed) row.judgement.gate = Gate::failed;
   }
   return result;

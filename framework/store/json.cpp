@@ -68,7 +68,10 @@ std::string builds_to_json(const std::vector<BuildRecord>& builds) { return dump
 std::string definition_to_json(const ExperimentRecord& experiment) { return dump(experiment); }
 
 void definition_from_json(const std::string& text, ExperimentRecord& experiment) {
-  Json::parse(text).get_to(experiment);
+  const Json definition = Json::parse(text);
+  definition.get_to(experiment);
+  // Release 0.2 marked the batches of rib bench only by this name.
+  if (!definition.contains("is_batched")) experiment.is_batched = experiment.name.ends_with(" when warm");
 }
 
 std::string parameters_to_json(std::span<const Column> columns, std::span<const Cell> cells) {

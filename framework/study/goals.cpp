@@ -166,7 +166,13 @@ void Lab::take_runs(std::span<const Handle> points) {
     batch_.emplace(batch);
   }
   const std::int64_t start_ns = monotonic_ns();
+  const double left_ns = batch_->left_ns();
+  const bool is_spared = options_.spares_long_runs && std::ranges::any_of(points, [&](Handle point) {
+                           return points_[point].runs() == 0 && protocol_of(points_[point].point).is_long;
+                         });
+  if (is_spared) batch_->allow(left_ns + 2 * options_.budget_ns);
   const std::vector<Store::Ids> ids = batch_->measure(planned, std::move(wanted));
+  if (is_spared) batch_->allow(std::min(left_ns, batch_->left_ns()));
   for (const Handle point : points)
     points_[point].spent_ns +=
         static_cast<double>(monotonic_ns() - start_ns) / static_cast<double>(points.size());

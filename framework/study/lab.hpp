@@ -24,6 +24,8 @@ struct StudyOptions {
   bool awake = false;
   bool is_dry_run = false;
   double budget_ns = never_ns;  ///< for measuring; it begins once the store is free
+  /// The first long runs come on top of the budget, since each subject says how long they take.
+  bool spares_long_runs = false;
 };
 
 /// How well a study wants to know one point.
@@ -109,7 +111,7 @@ class Lab {
 
   /// The points so far, checked against this machine, and the runs that they begin with.
   [[nodiscard]] Agenda agenda() const;
-  [[nodiscard]] Runs first_runs(const Agenda& agenda) const;
+  [[nodiscard]] Runs first_runs(const Agenda& planned) const;
   /// The rows of these points, by experiment and in the order of their parameters.
   [[nodiscard]] std::vector<ExperimentSummary> summaries(std::span<const Handle> points) const;
   /// Commits answers, with the builds that they are about, and renews the store's `summary` table.

@@ -1,4 +1,5 @@
-// How long rib bench takes, and the bracket of C. Arguments choose among the parts: time, overhead and bracket.
+// How long rib bench takes, and the bracket of C. Arguments choose among the parts: time, overhead and
+// bracket.
 
 #include "platform/timer.hpp"
 #include "tests/benchmarks/benchmark.hpp"

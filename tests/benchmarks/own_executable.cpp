@@ -36,8 +36,8 @@ void measure(const Session& session, const Suite& suite, const std::string& name
   const std::string filter =
       "--benchmark_filter=^" + std::regex_replace(name, std::regex(R"([.*+?()\[\]{}|^$\\])"), R"(\$&)") + "$";
   const std::string length = "--benchmark_min_time=" + suite.min_time;
-  Words command = {"bench", filter,      "--main-arg=" + length, "--cpu", cpu, "--runs", "1", "--repeats",
-                   "3",     "--format", "csv"};
+  Words command = {"bench",    filter, "--main-arg=" + length, "--cpu", cpu, "--runs", "1", "--repeats", "3",
+                   "--format", "csv"};
   command.insert(command.end(), suite.subject.begin(), suite.subject.end());
 
   std::vector<double> ours;
@@ -49,7 +49,8 @@ void measure(const Session& session, const Suite& suite, const std::string& name
     ours.push_back(std::stod(row.at("warm_ns")));
     disturbed += row.at("flags").find("disturbed") != std::string::npos ? 1 : 0;
     Words own = {suite.executable, filter, length, "--benchmark_format=json"};
-    if (row.at("flags").find("several-cpus") == std::string::npos) own.insert(own.begin(), {"taskset", "-c", cpu});
+    if (row.at("flags").find("several-cpus") == std::string::npos)
+      own.insert(own.begin(), {"taskset", "-c", cpu});
     theirs.push_back(ns_in(output_of(own)));
   }
   std::vector<double> ratios(ours.size());

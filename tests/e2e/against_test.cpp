@@ -114,7 +114,7 @@ void check_ways(const std::vector<Way>& ways) {
   }
 }
 
-TEST_CASE("--against refuses a library that was built from today's code") {
+TEST_CASE("ab --against refuses a library that was built from today's code") {
   check_ways({
       {"archive build", "bench.c --flags '-Lbuild -lwork'", "'build/libwork.a'"},
       {"archive build", "bench.c --flags $PWD/build/libwork.a", "'build/libwork.a'"},
@@ -139,7 +139,7 @@ TEST_CASE("--against refuses a library that was built from today's code") {
   });
 }
 
-TEST_CASE("--against refuses a build line that gives the old side today's code") {
+TEST_CASE("ab --against refuses a build line that gives the old side today's code") {
   const std::string loading = R"(cat > bench.c <<END
 #include <dlfcn.h>
 #include <rib/rib.h>
@@ -168,7 +168,7 @@ END)";
   });
 }
 
-TEST_CASE("--against gives the true ratio of sources that the flags name") {
+TEST_CASE("ab --against gives the true ratio of sources that the flags name") {
   check_ways({
       {"export CPATH=$PWD/include", "bench.c --flags '-flto src/work.c'"},
       {"git mv src/work.c src/job.c; echo -flto -Iinclude src/job.c > flags.rsp",
@@ -178,7 +178,7 @@ TEST_CASE("--against gives the true ratio of sources that the flags name") {
   });
 }
 
-TEST_CASE("--against gives the true ratio of what a build line makes") {
+TEST_CASE("ab --against gives the true ratio of what a build line makes") {
   check_ways({
       {"true",
        "bench.c --flags -Wl,--whole-archive,build/libwork.a,--no-whole-archive --build \"$(b 'archive "
@@ -190,7 +190,7 @@ TEST_CASE("--against gives the true ratio of what a build line makes") {
   });
 }
 
-TEST_CASE("--against runs a program's line in each tree") {
+TEST_CASE("ab --against runs a program's line in each tree") {
   const std::string program =
       "echo 'void work(void); int main(void) { for (int i = 0; i < 5; ++i) work(); }' > main.c";
   const std::string make = "mkdir -p build; cc -Iinclude main.c src/work.c -o build/main";
@@ -204,7 +204,7 @@ TEST_CASE("--against runs a program's line in each tree") {
   });
 }
 
-TEST_CASE("--against builds a new or changed benchmark file against the old code") {
+TEST_CASE("ab --against builds a new or changed benchmark file against the old code") {
   const Project project;
   const std::string flags = " --flags '-flto -Iinclude src/work.c'";
   SECTION("a new file") {
@@ -233,7 +233,7 @@ TEST_CASE("--against builds a new or changed benchmark file against the old code
   }
 }
 
-TEST_CASE("--against names both commits and what was vouched for, in every format") {
+TEST_CASE("ab --against names both commits and what was vouched for, in every format") {
   const Project project;
   const std::string old = project.shell("git rev-parse --short HEAD");
   const std::string head = project.shell("archive build; slow; commit Second; git rev-parse --short HEAD");
@@ -251,7 +251,7 @@ TEST_CASE("--against names both commits and what was vouched for, in every forma
              Says(commits + " with uncommitted changes") && Says("src/work.c did not reach"));
 }
 
-TEST_CASE("--against fetches a submodule's old commit into a shallow clone") {
+TEST_CASE("ab --against fetches a submodule's old commit into a shallow clone") {
   const Project project(
       "git init -q $TOP/sub; mv include/pace.h $TOP/sub; rmdir include; (cd $TOP/sub; commit First)\n"
       "git submodule -q add file://$TOP/sub include");
@@ -266,7 +266,7 @@ TEST_CASE("--against fetches a submodule's old commit into a shallow clone") {
   check_loss(project.gate("mv $TOP/away $TOP/sub; cd ../clone", arguments));
 }
 
-TEST_CASE("--against fetches only a sparse clone's own files, and those at once") {
+TEST_CASE("ab --against fetches only a sparse clone's own files, and those at once") {
   const Project project("mkdir other; echo old > other/data");
   const std::string unrelated = project.shell("git rev-parse HEAD:other/data");
   std::ignore = project.shell(
@@ -283,7 +283,7 @@ TEST_CASE("--against fetches only a sparse clone's own files, and those at once"
   CHECK(project.shell("git -C $TOP/clone status --porcelain").empty());
 }
 
-TEST_CASE("--against downloads only the LFS files that the old side reads") {
+TEST_CASE("ab --against downloads only the LFS files that the old side reads") {
   const Project project("git lfs install --skip-repo; git lfs track pace.h data; echo old > data");
   const std::string unrelated = project.shell("sha256sum data | cut -c -64");
   std::ignore = project.shell("slow; echo new > data; commit Second; git clone -q file://$PWD $TOP/clone");

@@ -41,7 +41,7 @@ TEST_CASE("the gate stays open when a benchmark is renamed, and names both") {
 TEST_CASE("waiting for another command that has the store takes nothing from ab's budget") {
   const Session session;
   session.write("e.toml",
-                "runs = 1\nrepeats = 1\n[measure]\nworkload = 'command'\ncopies = 1\nshell = true\n"
+                "runs = 1\nrepeats = 1\n[measure]\nworkload = 'command'\nshell = true\n"
                 "line = 'test -e begun || { touch begun; sleep 4; }'\n");
   const pid_t other = session.start({"run", "e.toml", "-o", "s.db"});
   wait_until([&] { return session.has("begun"); });
@@ -51,6 +51,25 @@ TEST_CASE("waiting for another command that has the store takes nothing from ab'
   INFO(result.err);
   CHECK(result.status == 0);
   CHECK(!parse_csv(result.out).at(0).at("ratio").empty());
+}
+
+TEST_CASE("equal programs in two folders are measured, since each may read files beside it") {
+  const Session session;
+  session.shell("mkdir old new && echo 0.0001 >old/seconds && echo 0.0004 >new/seconds");
+  session.write("suite.cpp", R"(#include <benchmark/benchmark.h>
+#include <fstream>
+int main(int argc, char** argv) {
+  double seconds = 0;
+  std::ifstream(std::string(argv[0], std::string(argv[0]).rfind('/')) + "/seconds") >> seconds;
+  benchmark::RegisterBenchmark("read", [=](benchmark::State& state) {
+    for (auto _ : state) state.SetIterationTime(seconds);
+  })->UseManualTime();
+  benchmark::RunSpecifiedBenchmarks();
+})");
+  const std::string sdk = source_folder() / "framework/sdk";
+  session.shell("c++ -shared -fPIC -I " + sdk + " -I " + sdk +
+                "/rib/google suite.cpp -o old/s.so && cp old/s.so new/");
+  CHECK(session.rib({"ab", "old/s.so", "new/s.so", "--under", "warm", "--fail-above", "5%"}).status == 1);
 }
 
 TEST_CASE("the gate passes identical builds without measuring, and says so") {

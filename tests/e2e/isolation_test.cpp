@@ -109,16 +109,25 @@ CsvRow run_mistake(const Session& session, const std::string& kind, const Words&
 }
 
 TEST_CASE("common mistakes are flagged") {
-  for (const auto& [kind, flag] : CsvRow{{"segments", "near-floor"},
-                                         {"stalls", "skewed"},
-                                         {"grows", "drifting"},
-                                         {"threads", "threads-share-cpu"},
-                                         {"invariant", "few-cycles"}}) {
+  for (const auto& [kind, flag] :
+       CsvRow{{"segments", "near-floor"},
+              {"stalls", "skewed"},
+              {"grows", "drifting"},
+              {"threads", allowed_cpus().size() > 1 ? "several-cpus" : "threads-share-cpu"},
+              {"invariant", "few-cycles"}}) {
     INFO(kind);
     CHECK_THAT(run_mistake(Session(), kind).at("flags"), Says(flag));
   }
   CHECK_THAT(run_mistake(Session(), "hidden").at("flags"),
              !Says("few-cycles") && !Says("threads") && !Says("near-floor"));
+}
+
+TEST_CASE("threads that can only take turns on the one allowed CPU are flagged") {
+  const ProcessResult result =
+      Session().rib({"run", build_folder() / "tests/rib_mistakes_plugin.so:mistake", "--set",
+                     "measure.kind=threads", "--runs", "4", "--format", "csv"},
+                    {}, {"taskset", "-c", std::to_string(allowed_cpus().back())});
+  CHECK_THAT(parse_csv(result.out).at(0).at("flags"), Says("threads-share-cpu"));
 }
 
 TEST_CASE("a workload gets as many CPUs as its experiment says") {

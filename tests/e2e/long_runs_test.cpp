@@ -31,7 +31,7 @@ CsvRow bench(const std::string& suite) {
 }
 
 /// Usually 900 ns, and 2,900 ns in all.
-constexpr const char* rarely_costly = "done % 50000 == 0 ? 1e8 : 900";
+constexpr const char* rarely_costly = "done % 20000 == 0 ? 4e7 : 900";
 
 TEST_CASE("the warm time holds rare costly iterations") {
   const CsvRow row = bench(suite_taking(rarely_costly));
@@ -57,6 +57,16 @@ TEST_CASE("a suite with no main takes the library's options too") {
   CHECK(session.rows({"bench", "suite.cpp", "--runs", "1", "--main-arg=--benchmark_min_time=70x"})
             .at(0)
             .at("iterations") == "70");
+}
+
+TEST_CASE("the gate of compare passes a suite that has not changed") {
+  const Session session;
+  session.write("suite.cpp", suite_taking("1e5"));
+  for (const std::string store : {"a.db", "b.db"})
+    REQUIRE(session.rib({"bench", "suite.cpp", "-o", store}).status == 0);
+  const ProcessResult result = session.rib({"compare", "a.db", "b.db", "--fail-above", "1000%"});
+  INFO(result.out);
+  CHECK(result.status == 0);
 }
 
 TEST_CASE("compare takes the warm times of two suites for one iteration, however long their runs are") {

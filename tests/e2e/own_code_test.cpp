@@ -59,8 +59,9 @@ TEST_CASE("the compiler gets the user's flags in order, and its words come back 
   const Session session;
   session.write("in/a.cpp",
                 "\xef\xbb\xbf //RIB-Flags : -lone '@DIR@/two words.a'\r\n// rib-flags: -lthree\r\n");
-  session.write("compiler.sh",
-                "case \" $* \" in *\" $FAIL_AT \"*) printf '<%s>' \"$@\" >&2; exit 1;; esac\nexec c++ \"$@\"\n");
+  session.write(
+      "compiler.sh",
+      "case \" $* \" in *\" $FAIL_AT \"*) printf '<%s>' \"$@\" >&2; exit 1;; esac\nexec c++ \"$@\"\n");
   const auto words_with = [&](const std::string& word) {
     const ProcessResult result =
         session.rib({"list", "--plugin", "in/a.cpp"}, {"CXX=sh compiler.sh", "CXXFLAGS=-O3 -DA=\"b c\"",

@@ -1,6 +1,8 @@
 // A subject runs with the libraries, allocator, stack and CPUs that its own executable would have. The suites
 // print what they find, so nothing here is timed.
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "base/files.hpp"
@@ -93,9 +95,9 @@ TEST_CASE("a subject's libraries win over those of the same name, however it is 
   const std::string folder = session.path("lib");
   for (const std::string& flags : {folder + "/libown.a", folder + "/libz.so.1 -Wl,-rpath," + folder}) {
     INFO(flags);
-    session.write("suite.cpp", "// rib-flags: -O0 -g0 " + flags + "\n" + suite);
+    session.write("suite.cpp", fmt::format("// rib-flags: -O0 -g0 {}\n{}", flags, suite));
     CHECK(seen_in(session, "suite.cpp") == "4321");
-    session.shell("c++ -shared -fPIC " + sdk_flags() + " suite.cpp -o by_hand.so " + flags);
+    session.shell(fmt::format("c++ -shared -fPIC {} suite.cpp -o by_hand.so {}", sdk_flags(), flags));
     CHECK(seen_in(session, "by_hand.so") == "4321");
   }
 }
@@ -213,7 +215,8 @@ BENCHMARK(parallel)->Iterations(20);
   CHECK(row.at("counter.threads") == std::to_string(allowed_cpus().size()));
   CHECK_THAT(row.at("flags"), Says("several-cpus"));
   CHECK(!row.at("warm_ns").empty());
-  CHECK(row.at("lukewarm_ns") + row.at("cold_ns") == "");
+  CHECK(row.at("lukewarm_ns").empty());
+  CHECK(row.at("cold_ns").empty());
 }
 
 TEST_CASE("the runtime brings a subject no library and no symbol but the start of main") {

@@ -388,9 +388,13 @@ TEST_CASE("the option --fail-above fails when a profile has too few runs in the 
   for (const char* name : {"a", "a", "b"}) REQUIRE(session.profile({"true"}, {"--name", name}).status == 0);
   std::filesystem::copy_file(session.path("p.db"), session.path("new.db"));
   REQUIRE(session.profile({"true"}, {"--name", "b"}).status == 0);
-  const ProcessResult result = session.rib({"compare", "p.db", "new.db", "--fail-above", "5%"});
+  const ProcessResult result =
+      session.rib({"compare", "p.db", "new.db", "--fail-above", "5%", "--format", "csv"});
   CHECK(result.status == 3);
-  CHECK_THAT(result.err, Says("1 point could not be judged"));
+  const std::vector<CsvRow> rows = parse_csv(result.out);
+  CHECK(std::ranges::count_if(rows, [](const CsvRow& row) {
+          return row.at("gate") == "open" && row.at("reason") == "one run in the new store gives no interval";
+        }) == 1);
 }
 
 TEST_CASE("profiles and experiments share a store, which merges and compares", "[profile]") {

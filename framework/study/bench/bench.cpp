@@ -99,7 +99,7 @@ void Study::ask() {
       static_cast<void>(stage.type->needs({stage.values, Role::measured, 1, scratch}));
       Point point = warm_point(one);
       point.protocol = {.arms = {{std::string(arm::measured)}}, .orders = {{0}}, .is_long = true};
-      one.long_runs = add(one, "in long runs", std::move(point), {1});
+      one.long_runs = add(one, "in long runs", std::move(point), {lab_.runs(1)});
     } catch (const Skip& skip) {
       one.refusal = {Failure::Kind::skipped, 0, skip.what()};
     } catch (const std::runtime_error& error) {
@@ -122,7 +122,7 @@ void Study::ask() {
     for (std::size_t phase = 0;
          failure_of(one).kind == Failure::Kind::none && phase < lab_.rows(*one.long_runs).size(); ++phase) {
       if (!agrees(lab_.rows(*one.long_runs)[phase].ns_per_op.value, time_of(one, Condition::warm, phase)))
-        lab_.want(*one.long_runs, std::min(deciding_long_runs, runs_));
+        lab_.want(*one.long_runs, lab_.runs(deciding_long_runs));
     }
   }
   lab_.measure();
