@@ -59,14 +59,17 @@ TEST_CASE("a suite with no main takes the library's options too") {
             .at("iterations") == "70");
 }
 
-TEST_CASE("the gate of compare passes a suite that has not changed") {
+TEST_CASE("a long run that short ones bore out does not keep the gate of compare open") {
   const Session session;
   session.write("suite.cpp", suite_taking("1e5"));
   for (const std::string store : {"a.db", "b.db"})
     REQUIRE(session.rib({"bench", "suite.cpp", "-o", store}).status == 0);
-  const ProcessResult result = session.rib({"compare", "a.db", "b.db", "--fail-above", "1000%"});
-  INFO(result.out);
-  CHECK(result.status == 0);
+  CsvRow gates;
+  for (const CsvRow& row :
+       parse_csv(session.rib({"compare", "a.db", "b.db", "--fail-above", "1000%", "--format", "csv"}).out))
+    gates[row.at("experiment")] = row.at("gate");
+  CHECK(gates.at("suite.cpp in long runs").empty());
+  CHECK(gates.at("suite.cpp when warm") == "passed");
 }
 
 TEST_CASE("compare takes the warm times of two suites for one iteration, however long their runs are") {
