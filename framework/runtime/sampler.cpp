@@ -341,8 +341,8 @@ void Sampler::take_long_run(std::span<std::uint64_t> row) {
         const detail::Ledger& ledger = call(subject, 0, untreated_);
         subject.long_run->add(ledger, tick() - start);
       }
-      if (is_unseen && !(uses_several_cpus_ = job_.spare_cpus.size() > 1 && watch->others_work()))
-        pin_to(job_.cpus);
+      if (is_unseen) uses_several_cpus_ = job_.spare_cpus.size() > 1 && watch->others_work();
+      if (is_unseen && !uses_several_cpus_) pin_to(job_.cpus);
       if (turn < LongRun::turns) continue;
       subject.remarks = subject.instance->finish();
       write_sample(subject.long_run->total(), arm, row);
