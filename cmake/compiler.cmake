@@ -11,6 +11,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+# Timed sources are compiled alone, so that no neighbour changes their code. A debug build's times mean nothing.
+string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" Debug RIB_TIMED_ALONE)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast

@@ -14,12 +14,12 @@ target_precompile_headers(rib_headers PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common
 
 # One library for each folder of framework/. USES names the folders that it may include and links, and
 # INCLUDES those of which it takes only plain types. TIMED names
-# the sources that run in or beside a bracket: they are compiled alone, so that no neighbour changes their code.
+# the sources that run in or beside a bracket.
 function(rib_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TIMED;USES;INCLUDES;LIBRARIES")
   add_library(rib_${name} STATIC ${arg_SOURCES} ${arg_TIMED})
   rib_fit_for_runtime(rib_${name})
-  set_source_files_properties(${arg_TIMED} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_source_files_properties(${arg_TIMED} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ${RIB_TIMED_ALONE})
   target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR}/framework)
   list(TRANSFORM arg_USES PREPEND rib_)
   target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
@@ -30,7 +30,7 @@ function(rib_workload_set name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
   add_library(rib_${name} OBJECT ${arg_SOURCES})
   rib_fit_for_runtime(rib_${name})
-  set_target_properties(rib_${name} PROPERTIES UNITY_BUILD OFF) # all of them are timed
+  set_source_files_properties(${arg_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ${RIB_TIMED_ALONE}) # all are timed
   target_include_directories(rib_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   list(TRANSFORM arg_USES PREPEND rib_)
   target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})

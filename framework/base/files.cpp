@@ -153,6 +153,14 @@ std::string digest_of(const fs::path& path) {
   return digest;
 }
 
+bool are_equal_files(const fs::path& one, const fs::path& other) {
+  return fs::is_regular_file(one) && fs::is_regular_file(other) && digest_of(one) == digest_of(other);
+}
+
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
 fs::path nearest_existing(const fs::path& path) {
   fs::path existing = fs::absolute(path);
   while (access(existing.c_str(), F_OK) != 0 && existing.has_relative_path())

@@ -60,6 +60,10 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 void write_file(const std::filesystem::path& path, const std::function<void(const FileDescriptor&)>& fill);
 /// A hash of the contents, in hexadecimal. A file is read again only if it has changed.
 std::string digest_of(const std::filesystem::path& path);
+/// Whether both are regular files, with the same contents.
+bool are_equal_files(const std::filesystem::path& one, const std::filesystem::path& other);
+/// By their names alone.
+bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 /// Throws InputError unless `path` could be written as a file, once any missing folders are made.
 void require_writable_file(const std::filesystem::path& path);

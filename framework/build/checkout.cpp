@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace rib::build {
@@ -17,10 +18,6 @@ std::deque<Checkout>& checkouts() {
 }
 
 }  // namespace
-
-bool lies_in(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
 
 std::vector<std::string> folders_in(const std::string& variable) {
   const char* const value = std::getenv(variable.c_str());

@@ -8,8 +8,6 @@
 
 namespace rib::build {
 
-/// By their names alone.
-bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
 /// The folders in an environment variable such as PATH.
 std::vector<std::string> folders_in(const std::string& variable);
 

@@ -10,7 +10,6 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "build/checkout.hpp"
 #include "platform/parallel.hpp"
 
 namespace rib::build {
@@ -89,8 +88,7 @@ Product build_plugin(const Recipe& recipe, const Words& step, const Words& link_
   plugin.file =
       kept_path(Hash().add(digest_of(draft.path())).value()) / recipe.units.begin()->second.source.stem();
   plugin.file += ending;
-  if (!fs::exists(plugin.file) || digest_of(plugin.file) != digest_of(draft.path()))
-    draft.keep_as(plugin.file);
+  if (!are_equal_files(plugin.file, draft.path())) draft.keep_as(plugin.file);
   plugin.file = fs::canonical(plugin.file);
   return plugin;
 }

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "build/checkout.hpp"
 #include "build/compile.hpp"
 #include "build/elf.hpp"
 
@@ -29,9 +31,46 @@ std::map<std::string, std::string> read_late_files(const BuildRecord& record) {
   return files;
 }
 
+/// Stands for the late files as they were first seen, which nothing else records. Without it, a cache that
+/// was emptied would give another version of them the same id.
+std::string first_sight_of(const BuildRecord& record) {
+  const fs::path path = late_files_of(record).replace_extension(".first");
+  if (read_setting(path).value_or("").empty())
+    write_file(path, std::to_string(std::random_device("/dev/urandom")()));
+  return read_file(path);
+}
+
+bool mentions(const fs::path& file, const Words& names) {
+  const std::string bytes = read_file(file);
+  return std::ranges::any_of(names,
+                             [&](const std::string& name) { return bytes.find(name) != std::string::npos; });
+}
+
 std::string file_name(const std::string& path) { return fs::path(path).filename(); }
 
 }  // namespace
+
+bool is_system_file(const fs::path& file) {
+  const std::string& path = file.native();
+  const auto holds = [&](const std::string& part) { return path.find(part) != std::string::npos; };
+  if (lies_in(file, "/usr") && !lies_in(file, "/usr/local") && !lies_in(file, "/usr/src")) return true;
+  return std::ranges::any_of(split("/lib /lib64 /bin /sbin /dev", ' '),
+                             [&](const std::string& folder) { return lies_in(file, folder); }) ||
+         std::ranges::any_of(
+             split("/lib/gcc/ /lib64/gcc/ /lib/clang/ /include/c++/ /libstdc++. /libc++. "
+                   "/libc++abi. /libgcc_s. /libgomp. /libomp. /libatomic. /libasan. /libubsan.",
+                   ' '),
+             holds);
+}
+
+bool may_load_more(const BuildRecord& record) {
+  const auto can_load = [](const fs::path& file) {
+    return mentions(file, {"dlopen", "dlmopen", "g_module_open"});
+  };
+  return can_load(record.path) || std::ranges::any_of(record.loaded, [&](const auto& file) {
+           return (checkout_of(file.first) != nullptr || !is_system_file(file.first)) && can_load(file.first);
+         });
+}
 
 BuildRecord record_of(const fs::path& plugin, const Loaded& loaded, const std::string& arguments) {
   BuildRecord record{.path = plugin, .file_hash = digest_of(plugin), .allocator = loaded.allocator};
@@ -51,6 +90,7 @@ BuildRecord record_of(const fs::path& plugin, const Loaded& loaded, const std::s
   for (const std::string& file : loaded.files) {
     if (!fs::equivalent(file, plugin)) id.add(record.loaded[file] = digest_of(file));
   }
+  if (may_load_more(record)) id.add(first_sight_of(record));
   for (const auto& [file, first_seen] : read_late_files(record)) {
     if (!fs::is_regular_file(file)) continue;
     record.loaded[file] = digest_of(file);
@@ -92,17 +132,14 @@ bool is_same_code(const BuildRecord& one, const BuildRecord& other) {
   std::vector<std::string> apart;
   if (one.path != other.path && (one.command.empty() || other.command.empty())) {
     // A `main` of its own is told where it lies.
-    if (read_file(one.path).find("spare_main.c") == std::string::npos) return false;
+    if (!mentions(one.path, {"spare_main.c"})) return false;
     apart.push_back(one.path);
   }
   for (const auto& [path, hash] : one.loaded) {
     if (!other.loaded.contains(path)) apart.push_back(path);
   }
   return std::ranges::none_of(apart, [](const std::string& path) {
-    const std::string bytes = read_file(path);
-    return std::ranges::any_of(
-        Words{"dlopen", "dladdr", "dl_iterate_phdr", "/proc/self", "program_invocation_name"},
-        [&](const std::string& sign) { return bytes.find(sign) != std::string::npos; });
+    return mentions(path, {"dlopen", "dladdr", "dl_iterate_phdr", "/proc/self", "program_invocation_name"});
   });
 }
 

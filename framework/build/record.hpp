@@ -19,6 +19,11 @@ struct Loaded {
   std::string allocator;
 };
 
+/// A distribution's file or a compiler's. What `make install` leaves in /usr/local is neither.
+bool is_system_file(const std::filesystem::path& file);
+/// Whether only a run can show all the code that it loads.
+bool may_load_more(const BuildRecord& record);
+
 /// `arguments` are those of its `main`.
 BuildRecord record_of(const std::filesystem::path& plugin, const Loaded& loaded,
                       const std::string& arguments);

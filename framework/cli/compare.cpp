@@ -35,36 +35,8 @@ int run_compare(const Arguments& arguments) {
   }
   write_tables(std::cout, compare_tables(comparison, criteria.fail_above.has_value(), is_for_people(format)),
                format);
-  print_notes(comparison.notes);
-  std::vector<std::string> tally;
-  for (const std::string_view name : {verdict::slower, verdict::faster, verdict::same, verdict::unclear}) {
-    const auto has_it = [&](const ComparedRow& row) { return row.judgement.verdict == name; };
-    tally.push_back(fmt::format("{} {}", std::ranges::count_if(comparison.rows, has_it), name));
-  }
-  print_notes({join(tally, ", ")});
-  const auto is_unclear = [&](const ComparedRow& row) {
-    return row.experiment != nullptr && row.is_in_both() && row.judgement.verdict == verdict::unclear;
-  };
-  if (std::ranges::any_of(comparison.rows, is_unclear))
-    print_notes(
-        {"If you have both versions of the code, rib ab lets them take turns, and so resolves far smaller "
-         "changes."});
-  if (!criteria.fail_above) return 0;
-  const auto rows = [&](auto test) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        comparison.rows, [&](const ComparedRow& row) { return row.counts() && test(row); }));
-  };
-  const std::size_t failed = rows([](const ComparedRow& row) { return row.failed; });
-  const std::size_t above =
-      rows([](const ComparedRow& row) { return row.judgement.gate == Gate::failed; }) - failed;
-  const std::size_t open = rows([](const ComparedRow& row) { return row.judgement.gate == Gate::open; });
-  const double percent = 100 * *criteria.fail_above;
-  if (above > 0)
-    print_notes({fmt::format("rib: {} slower by more than {:g}%", counted(above, "point"), percent)});
-  if (failed > 0) print_notes({fmt::format("rib: {} failed in the new store", counted(failed, "point"))});
-  if (open > 0)
-    print_notes({fmt::format("rib: {} could not be judged against {:g}%", counted(open, "point"), percent)});
-  return exit_status_of(comparison.gate());
+  print_notes(compare_notes(comparison, criteria));
+  return criteria.fail_above ? exit_status_of(comparison.gate()) : 0;
 }
 
 }  // namespace

@@ -1,88 +1,14 @@
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <chrono>
-#include <cstdlib>
-#include <iostream>
-#include <random>
-#include <thread>
-
 #include "base/files.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/planning.hpp"
-#include "machine/conditions/canary.hpp"
-#include "machine/conditions/local_workloads.hpp"
-#include "machine/probe/declared.hpp"
-#include "machine/probe/document.hpp"
-#include "machine/probe/hardware.hpp"
 #include "machine/probe/search/detect.hpp"
-#include "machine/probe/search/front_end.hpp"
 #include "plan/quantity.hpp"
-#include "platform/affinity.hpp"
-#include "platform/memory.hpp"
-#include "report/probe_report.hpp"
-#include "run/describe.hpp"
-#include "run/store_lock.hpp"
+#include "study/probing.hpp"
 
 namespace rib {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct ProbeOptions {
-  Cpu cpu;
-  double budget_ns = 0;
-  bool front_end = false;
-  std::optional<fs::path> scratch;  ///< given if the costs are wanted
-};
-
-bool can_redraw_stderr() {
-  const char* const terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
-}
-
-void warn_of_contradictions(const probe::Result& result) {
-  for (const probe::Property& finding : result.findings) {
-    if (!finding.measured || finding.reason.empty()) continue;
-    const std::string measured = finding.is_range
-                                     ? fmt::format("{} to {}", finding.low.value(), finding.high.value())
-                                     : fmt::format("{}", *finding.measured);
-    std::cerr << fmt::format("rib: warning: {} is measured as {} and declared as {}\n", finding.quantity,
-                             measured, finding.declared.value());
-  }
-}
-
-probe::Result measure(const ProbeOptions& options) {
-  pin_to(options.cpu.id);
-  RealCanary canary(options.cpu);
-  // While the pool grows, the old one and a list of its lines are still there.
-  probe::Hardware hardware(available_memory_bytes() / 2,
-                           [&](std::uint64_t bytes) { return canary.revisit(bytes, Canary::few_samples); });
-  probe::Observer observer(hardware, options.budget_ns, std::random_device()());
-  LiveAnswers live(std::cerr);
-  probe::Listener listener;
-  if (can_redraw_stderr()) listener = [&](std::span<const probe::Property> findings) { live.show(findings); };
-  probe::Result result = probe::detect(observer, listener);
-  if (options.front_end) {
-    observer.allow(options.budget_ns * probe::front_end_budget_ns / probe::default_budget_ns);
-    probe::add_front_end(result, observer, listener);
-  }
-  if (options.scratch) {
-    observer.allow(options.budget_ns);
-    LocalWorkloads workloads(options.cpu, *options.scratch);
-    probe::add_costs(
-        result, observer, [&](const probe::CostSource& source) { return workloads.start(source); }, listener);
-  }
-  probe::add_declared(result, options.cpu.caches, probe::declared_tlbs());
-  return result;
-}
-
-void wait_for(const StoreLock& lock, const std::string& store) {
-  if (lock.try_to_take()) return;
-  std::cerr << one_line("Waiting for another rib that measures into " + store) << '\n';
-  while (!lock.try_to_take()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
-}
 
 int run_probe(const Arguments& arguments) {
   const Format format = arguments.format();
@@ -99,20 +25,7 @@ int run_probe(const Arguments& arguments) {
     options.scratch = output ? fs::absolute(*output).parent_path() : fs::current_path();
   }
 
-  std::optional<Store> store;
-  std::optional<StoreLock> lock;
-  if (output) {
-    store = Store::open_or_create(*output);
-    wait_for(lock.emplace(*output), *output);
-  }
-  std::cerr << fmt::format("Probing CPU {}\n", options.cpu.id);
-  ProbeRecord record{new_uid(), describe_machine(options.cpu), timestamp()};
-  const probe::Result result = measure(options);
-
-  write_table(std::cout, probe_table(result, record.machine, format), format);
-  warn_of_contradictions(result);
-  record.document = probe::to_document(result);
-  if (store) store->add_probe(record);
+  probe_machine(options, output, format);
   return 0;
 }
 

@@ -2,8 +2,6 @@
 
 #include <iostream>
 
-#include "base/files.hpp"
-#include "base/hash.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -40,24 +38,8 @@ ArrayJob array_job(const Arguments& arguments, const Agenda& agenda, const fs::p
     for (const std::string& value : arguments.all(option.name))
       job.command.insert(job.command.end(), {"--" + option.name, value});
   }
-  // Named after the batch: submitting it again continues it, and another batch gets other parts.
-  Hash identity;
-  identity.add(job.tasks);
-  for (const Plan& plan : agenda.plans)
-    identity.add(plan.experiment.name).add(plan.variant).add(plan.experiment.runs);
-  job.parts = fs::path(fs::absolute(store) += ".parts") / fmt::format("{:08x}", identity.value() >> 32);
+  job.parts = parts_folder(agenda.plans, job.tasks, store);
   return job;
-}
-
-/// Merges what the tasks left. Returns whether every task left a store.
-bool collect(const ArrayJob& job, const fs::path& output) {
-  std::vector<fs::path> stores;
-  for (std::uint64_t task = 1; task <= job.tasks; ++task) {
-    const fs::path store = task_store(job, task);
-    if (fs::exists(store) && !fs::is_empty(store)) stores.push_back(store);
-  }
-  if (!stores.empty()) merge_stores(stores, output);
-  return stores.size() == job.tasks;
 }
 
 int run_submit(const Arguments& arguments) {
@@ -76,28 +58,16 @@ int run_submit(const Arguments& arguments) {
     std::cout << batch_script(job) << "# Submitted with: " << one_line(join(sbatch, " ")) << '\n';
     return 0;
   }
-  if (!program_exists("sbatch")) {
-    throw std::runtime_error(
-        "there is no sbatch here; submit from a Slurm login node, or give another scheduler rib run --shard "
-        "I/N");
-  }
-  fs::create_directories(job.parts);
-  const fs::path script = job.parts / "job.sh";
-  write_file(script, batch_script(job));
-  sbatch.push_back(script);
-  std::cerr << fmt::format("Submitting {}; their stores and logs go to {}\n", counted(job.tasks, "task"),
-                           job.parts.native());
-  const ProcessResult result = run_process(sbatch);
-  std::cerr << result.err;
-  if (trim(result.out).empty()) throw std::runtime_error("sbatch refused the job");
-
+  const ProcessResult result = submit(job, sbatch);
   if (!arguments.has("wait")) {
     std::cout << result.out;
     std::cerr << fmt::format("When the job has ended: rib merge {}/*.db -o {}\n",
                              shell_word(job.parts.native()), shell_word(output.native()));
     return 0;
   }
-  const bool whole = collect(job, output) && result.status == 0;
+  const std::vector<fs::path> stores = task_stores(job);
+  if (!stores.empty()) merge_stores(stores, output);
+  const bool whole = stores.size() == job.tasks && result.status == 0;
   if (fs::exists(output)) print_results({summarise(Store::open(output))}, format);
   if (!whole)
     std::cerr << fmt::format("rib: some tasks failed; see the logs in {}, and submit again to continue\n",

@@ -1,5 +1,7 @@
 #include "report/compare_table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -100,6 +102,36 @@ std::vector<Table> compare_tables(const Comparison& comparison, bool has_gate, b
             : std::move(sheet).finish({title_of(experiments[0])}, experiments[0].parameters.size() + 1));
   }
   return tables;
+}
+
+std::vector<std::string> compare_notes(const Comparison& comparison, const Criteria& criteria) {
+  const auto rows = [&](auto test) {
+    return static_cast<std::size_t>(std::ranges::count_if(comparison.rows, test));
+  };
+  std::vector<std::string> tally;
+  for (const std::string_view name : {verdict::slower, verdict::faster, verdict::same, verdict::unclear})
+    tally.push_back(fmt::format(
+        "{} {}", rows([&](const ComparedRow& row) { return row.judgement.verdict == name; }), name));
+  std::vector<std::string> notes = comparison.notes;
+  notes.push_back(join(tally, ", "));
+  const auto is_unclear = [](const ComparedRow& row) {
+    return row.experiment != nullptr && row.is_in_both() && row.judgement.verdict == verdict::unclear;
+  };
+  if (rows(is_unclear) > 0)
+    notes.emplace_back(
+        "If you have both versions of the code, rib ab lets them take turns, and so resolves far smaller "
+        "changes.");
+  if (!criteria.fail_above) return notes;
+  const auto say = [&](Gate gate, bool has_failed, const std::string& what) {
+    const std::size_t found = rows([&](const ComparedRow& row) {
+      return row.counts() && row.judgement.gate == gate && row.failed == has_failed;
+    });
+    if (found > 0) notes.push_back(fmt::format("rib: {} {}", counted(found, "point"), what));
+  };
+  say(Gate::failed, false, fmt::format("slower by more than {:g}%", 100 * *criteria.fail_above));
+  say(Gate::failed, true, "failed in the new store");
+  say(Gate::open, false, fmt::format("could not be judged against {:g}%", 100 * *criteria.fail_above));
+  return notes;
 }
 
 }  // namespace rib

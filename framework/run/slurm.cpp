@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace rib {
@@ -12,8 +14,22 @@ std::uint64_t usual_tasks(std::uint64_t pieces) {
   return std::min({std::max<std::uint64_t>((pieces + 4) / 5, 2), pieces, most_tasks});
 }
 
-std::filesystem::path task_store(const ArrayJob& job, std::uint64_t task) {
-  return job.parts / fmt::format("{}.db", task);
+std::filesystem::path parts_folder(std::span<const Plan> plans, std::uint64_t tasks,
+                                   const std::filesystem::path& store) {
+  Hash identity;
+  identity.add(tasks);
+  for (const Plan& plan : plans)
+    identity.add(plan.experiment.name).add(plan.variant).add(plan.experiment.runs);
+  return (std::filesystem::absolute(store) += ".parts") / fmt::format("{:08x}", identity.value() >> 32);
+}
+
+std::vector<std::filesystem::path> task_stores(const ArrayJob& job) {
+  std::vector<std::filesystem::path> stores;
+  for (std::uint64_t task = 1; task <= job.tasks; ++task) {
+    const std::filesystem::path store = job.parts / fmt::format("{}.db", task);
+    if (std::filesystem::exists(store) && !std::filesystem::is_empty(store)) stores.push_back(store);
+  }
+  return stores;
 }
 
 // No text of the user's goes into an #SBATCH line, where quoting follows other rules.
@@ -36,6 +52,21 @@ exec {3} --resume --shard "$SLURM_ARRAY_TASK_ID/{0}" --output "$part.db"
 )",
                      job.tasks, shell_word(job.parts.native()), shell_word(job.folder.native()),
                      join(words, " "));
+}
+
+ProcessResult submit(const ArrayJob& job, std::vector<std::string> sbatch) {
+  if (!program_exists("sbatch")) {
+    throw std::runtime_error(
+        "there is no sbatch here; submit from a Slurm login node, or give another scheduler rib run --shard "
+        "I/N");
+  }
+  write_file(sbatch.emplace_back(job.parts / "job.sh"), batch_script(job));
+  fmt::print(stderr, "Submitting {}; their stores and logs go to {}\n", counted(job.tasks, "task"),
+             job.parts.native());
+  ProcessResult result = run_process(sbatch);
+  fmt::print(stderr, "{}", result.err);
+  if (trim(result.out).empty()) throw std::runtime_error("sbatch refused the job");
+  return result;
 }
 
 }  // namespace rib

@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/process.hpp"
+#include "plan/plan.hpp"
+
 namespace rib {
 
 /// Slurm's highest array index is 1000 unless a site raises it.
@@ -22,6 +25,12 @@ struct ArrayJob {
 std::uint64_t usual_tasks(std::uint64_t pieces);
 
 std::string batch_script(const ArrayJob& job);
-std::filesystem::path task_store(const ArrayJob& job, std::uint64_t task);
+/// It is named after the batch: submitting that again continues it, and another batch gets other parts.
+std::filesystem::path parts_folder(std::span<const Plan> plans, std::uint64_t tasks,
+                                   const std::filesystem::path& store);
+/// Gives the script to `sbatch`, which is that command with its options. Throws if the job is refused.
+ProcessResult submit(const ArrayJob& job, std::vector<std::string> sbatch);
+/// Those that the tasks have left.
+std::vector<std::filesystem::path> task_stores(const ArrayJob& job);
 
 }  // namespace rib

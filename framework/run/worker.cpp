@@ -141,7 +141,8 @@ NewMeasurement measurement_of(const Job& job, const RunBuffer& buffer, const Fai
   others.insert(others.end(), job.co_runner_cpus.begin(), job.co_runner_cpus.end());
   NewMeasurement result{.record = {.seed = static_cast<std::int64_t>(job.seed),
                                    .status = std::string(status_of(failure)),
-                                   .flags = outcome.flags.get(),
+                                   .flags = failure.kind == Failure::Kind::error ? std::string(error_flag)
+                                                                                 : outcome.flags.get(),
                                    .other_cpus = fmt::format("{}", fmt::join(others, " ")),
                                    .circumstances = outcome.circumstances}};
   if (failure.kind == Failure::Kind::none) result.series = series_of(job, buffer);

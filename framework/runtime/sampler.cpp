@@ -145,9 +145,12 @@ void Sampler::settle_cpus() {
   if (uses_several_cpus_ && (!job_.cpus_are_stated || job_.needs_whole_subject) &&
       std::ranges::any_of(job_.protocol.arms, is_treated))
     throw UsesSeveralCpus();
-  if (uses_several_cpus_ || job_.spare_cpus.empty()) return;
+  if (!uses_several_cpus_ && !job_.spare_cpus.empty()) pin_own_threads(job_.cpus);
+}
+
+void Sampler::pin_own_threads(std::span<const int> cpus) const {
   for (const pid_t thread : thread_ids()) {
-    if (std::ranges::count(foreign_threads_, thread) == 0) pin_to(job_.cpus, thread);
+    if (std::ranges::count(foreign_threads_, thread) == 0) pin_to(cpus, thread);
   }
 }
 
@@ -325,6 +328,7 @@ void Sampler::take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> 
 // Nothing is allocated between the start of a benchmark's function and its end, since it may count that.
 void Sampler::take_long_run(std::span<std::uint64_t> row) {
   const Protocol& protocol = job_.protocol;
+  std::optional<ThreadWatch> watch;
   for (int turn = 1; turn <= LongRun::turns; ++turn) {
     for (const std::size_t arm :
          protocol.orders[(job_.seed + static_cast<std::uint64_t>(turn)) % protocol.orders.size()]) {
@@ -332,17 +336,19 @@ void Sampler::take_long_run(std::span<std::uint64_t> row) {
       Subject& subject = subjects_[protocol.arms[arm].subject];
       if (turn == 1) subject.instance->restart();
       // A subject with a fixed number of iterations has made no call yet that would show its threads.
-      const bool is_unseen =
-          turn == 1 && subject.instance->length().iterations > 0 && !job_.spare_cpus.empty();
-      std::optional<ThreadWatch> watch;
-      if (is_unseen) watch.emplace(foreign_threads_);
+      if (turn == 1 && subject.instance->length().iterations > 0 && job_.spare_cpus.size() > 1)
+        watch.emplace(foreign_threads_);
       for (; subject.long_run->is_behind(turn); ++progress_) {
         const Ticks start = tick();
         const detail::Ledger& ledger = call(subject, 0, untreated_);
         subject.long_run->add(ledger, tick() - start);
       }
-      if (is_unseen) uses_several_cpus_ = job_.spare_cpus.size() > 1 && watch->others_work();
-      if (is_unseen && !uses_several_cpus_) pin_to(job_.cpus);
+      if (watch && watch->others_work()) {
+        watch.reset();
+        uses_several_cpus_ = true;
+        if (turn > 1) pin_own_threads(job_.spare_cpus);
+      }
+      if (turn == 1 && !uses_several_cpus_ && !job_.spare_cpus.empty()) pin_to(job_.cpus);
       if (turn < LongRun::turns) continue;
       subject.remarks = subject.instance->finish();
       write_sample(subject.long_run->total(), arm, row);

@@ -80,6 +80,7 @@ class Sampler : detail::Interference {
   void keep_calling(Subject& subject, double ns);
   [[nodiscard]] bool others_work_for(Subject& subject);
   void settle_cpus();
+  void pin_own_threads(std::span<const int> cpus) const;
   void take_long_run(std::span<std::uint64_t> row);
   void happen() override;
   const detail::Ledger& call(Subject& subject, std::uint64_t untimed, const Arm& treatment);

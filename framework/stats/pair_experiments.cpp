@@ -109,6 +109,7 @@ void pair_points(const ExperimentSummary* before, const ExperimentSummary* after
           ComparedRow{.experiment = after, .new_row = &row, .failed = row.status == status::failed});
       if (before == nullptr || !unpaired.contains(key)) continue;
       point.old_row = unpaired.extract(unpaired.lower_bound(key)).mapped();  // of equal keys, the first
+      point.failed |= row.has_error && !point.old_row->has_error;
       point.inputs_differ =
           input_hashes(*point.old_row, before->experiment) != input_hashes(row, after->experiment);
     }

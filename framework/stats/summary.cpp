@@ -28,6 +28,7 @@ void set_status(PointSummary& row, const PointRecord& point,
   }
   row.status = measurements.back().status;
   row.reason = measurements.back().reason;
+  row.has_error = row.status == status::skipped && measurements.back().flags == error_flag;
   if (row.status == status::ok && row.runs.size() < measurements.size())
     row.flags.emplace_back(flag::failed_before);
 }

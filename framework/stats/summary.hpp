@@ -37,6 +37,7 @@ struct PointSummary {
   std::vector<Estimate> figures;  ///< one for each of the experiment's
   std::vector<std::string> flags;
   bool is_unmeasured = false;
+  bool has_error = false;                      ///< it skipped itself with one
   std::int64_t point = 0;                      ///< its id in the store
   std::map<std::string, std::string> written;  ///< as in PointRecord
 

@@ -119,6 +119,9 @@ inline constexpr std::string_view skipped = "skipped";
 inline constexpr std::string_view failed = "failed";
 }  // namespace status
 
+/// The flags of a measurement that is skipped because a benchmark reported an error.
+inline constexpr std::string_view error_flag = "error";
+
 inline std::string_view status_of(const Failure& failure) {
   return failure.kind == Failure::Kind::none     ? status::ok
          : failure.kind == Failure::Kind::failed ? status::failed

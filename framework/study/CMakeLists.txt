@@ -1,6 +1,7 @@
 rib_library(study
-  SOURCES driver.cpp dry_run.cpp goals.cpp lab.cpp planning.cpp program.cpp sizing.cpp subject.cpp sweeps.cpp
-  USES sdk base platform counters bridge build plan runtime trace store stats run conditions report)
+  SOURCES catalogue.cpp driver.cpp dry_run.cpp goals.cpp lab.cpp planning.cpp probing.cpp program.cpp sizing.cpp subject.cpp
+          sweeps.cpp
+  USES sdk base platform counters bridge build plan runtime trace store stats run probe conditions report)
 
 # A library for each question, of every source in its folder.
 function(rib_study name)

@@ -129,7 +129,7 @@ bool finds(int percent, const std::string& condition, double least_share, double
 }
 
 const std::map<std::string, std::function<bool()>> targets = {
-    {"warm-1", [] { return finds(101, "warm", 0.9, 3); }},
+    {"warm-1", [] { return finds(101, "warm", 0.9, 2); }},
     {"warm-3", [] { return finds(103, "warm", 0.97, 1); }},
     {"lukewarm-5", [] { return finds(105, "lukewarm", 0.9, 10); }},
     {"copy",

@@ -75,11 +75,12 @@ TEST_CASE("a rebuilt shared library gives a new variant, whether it is linked or
                 is_linked ? workload_of("// rib-flags: " + library + "\nint part(void);", "part()")
                           : workload_of("#include <dlfcn.h>", "((int (*)(void))dlsym(dlopen(\"" + library +
                                                                   "\", RTLD_NOW), \"part\"))()"));
-  for (const std::string value : {"1", "2"}) {
+  for (const std::string value : {"1", "2", "3"}) {
     session.shell("echo 'int part(void) { return " + value + "; }' | cc -shared -x c - -o libpart.so");
-    CHECK(row_of(session, "look.c").at("seen") == value);
+    const Words fresh_cache = {"XDG_CACHE_HOME=" + session.path("fresh").native()};
+    CHECK(row_of(session, "look.c", value == "3" ? fresh_cache : Words()).at("seen") == value);
   }
-  CHECK(session.rows({"summary", "s.db"}).size() == 2);
+  CHECK(session.rows({"summary", "s.db"}).size() == 3);
 }
 
 TEST_CASE("each build remembers for itself") {

@@ -32,6 +32,17 @@ TEST_CASE("the gate fails when the new side skips with an error") {
   CHECK_THAT(result.out, Says("wrong answer") && !Says("--budget"));
 }
 
+TEST_CASE("the gate of compare fails too when the new side skips with an error") {
+  const Session session;
+  for (const auto& [store, body] : {std::pair("old.db", "state.SetIterationTime(1e-4);"),
+                                    {"new.db", R"(state.SkipWithError("wrong answer"); break;)"}}) {
+    session.write("suite.cpp", suite_with("parse", body));
+    REQUIRE(session.rib({"run", "suite.cpp", "--runs", "2", "-o", store}).status == 0);
+  }
+  CHECK(session.rib({"compare", "old.db", "new.db", "--fail-above", "5%"}).status == 1);
+  CHECK(session.rib({"compare", "new.db", "new.db", "--fail-above", "5%"}).status != 1);
+}
+
 TEST_CASE("the gate stays open when a benchmark is renamed, and names both") {
   const ProcessResult result = gate_on(suite_with("decode", "state.SetIterationTime(4e-4);"));
   CHECK(result.status == 3);
@@ -66,9 +77,7 @@ int main(int argc, char** argv) {
   })->UseManualTime();
   benchmark::RunSpecifiedBenchmarks();
 })");
-  const std::string sdk = source_folder() / "framework/sdk";
-  session.shell("c++ -shared -fPIC -I " + sdk + " -I " + sdk +
-                "/rib/google suite.cpp -o old/s.so && cp old/s.so new/");
+  session.shell("c++ -shared -fPIC" + sdk_flags() + "suite.cpp -o old/s.so && cp old/s.so new/");
   CHECK(session.rib({"ab", "old/s.so", "new/s.so", "--under", "warm", "--fail-above", "5%"}).status == 1);
 }
 

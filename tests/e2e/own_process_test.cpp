@@ -14,11 +14,6 @@
 namespace rib::test {
 namespace {
 
-std::string sdk_flags() {
-  const std::string sdk = source_folder() / "framework/sdk";
-  return " -I " + sdk + " -I " + sdk + "/rib/google ";
-}
-
 /// A suite of one benchmark, which prints the value of `expression`.
 std::string suite_of(const std::string& declarations, const std::string& expression) {
   return "#include <benchmark/benchmark.h>\n#include <cstdio>\n" + declarations +
@@ -93,7 +88,8 @@ TEST_CASE("a subject's libraries win over those of the same name, however it is 
       "cc -shared own.o -Wl,-soname,libz.so.1 -o lib/libz.so.1");
   const std::string suite = suite_of(namesakes_declared, namesakes_called);
   const std::string folder = session.path("lib");
-  for (const std::string& flags : {folder + "/libown.a", folder + "/libz.so.1 -Wl,-rpath," + folder}) {
+  for (const std::string& flags :
+       {folder + "/libown.a", fmt::format("{0}/libz.so.1 -Wl,-rpath,{0}", folder)}) {
     INFO(flags);
     session.write("suite.cpp", fmt::format("// rib-flags: -O0 -g0 {}\n{}", flags, suite));
     CHECK(seen_in(session, "suite.cpp") == "4321");
@@ -217,6 +213,29 @@ BENCHMARK(parallel)->Iterations(20);
   CHECK(!row.at("warm_ns").empty());
   CHECK(row.at("lukewarm_ns").empty());
   CHECK(row.at("cold_ns").empty());
+}
+
+TEST_CASE("threads that start late in a fixed number of iterations get the CPUs too") {
+  const Session session;
+  session.write("suite.cpp", R"(#include <benchmark/benchmark.h>
+#include <sched.h>
+#include <thread>
+static void late(benchmark::State& state) {
+  int iteration = 0;
+  cpu_set_t allowed;
+  for (auto _ : state) {
+    if (++iteration < 50) continue;
+    std::thread([&] {
+      for (int i = 0; i < 3000000; ++i) benchmark::DoNotOptimize(i);
+      sched_getaffinity(0, sizeof allowed, &allowed);
+    }).join();
+  }
+  state.counters["cpus"] = CPU_COUNT(&allowed);
+}
+BENCHMARK(late)->Iterations(100);
+)");
+  CHECK(session.rows({"bench", "suite.cpp", "--runs", "1"}).at(0).at("counter.cpus") ==
+        std::to_string(allowed_cpus().size()));
 }
 
 TEST_CASE("the runtime brings a subject no library and no symbol but the start of main") {

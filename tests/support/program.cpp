@@ -1,6 +1,7 @@
 #include "tests/support/program.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,10 @@ namespace rib::test {
 
 std::filesystem::path build_folder() { return RIB_BUILD_FOLDER; }
 std::filesystem::path source_folder() { return RIB_SOURCE_FOLDER; }
+std::string sdk_flags() {
+  return fmt::format(" -I {0} -I {0}/rib/google ", (source_folder() / "framework/sdk").native());
+}
+
 std::string test_plugin() { return build_folder() / "tests/rib_test_plugin.so"; }
 
 std::vector<CsvRow> parse_csv(std::string_view text) {

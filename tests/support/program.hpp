@@ -20,6 +20,8 @@ std::filesystem::path build_folder();
 std::filesystem::path source_folder();
 /// The workloads of tests/plugins/subjects.cpp.
 std::string test_plugin();
+/// What a compiler needs to find the SDK's headers, between spaces.
+std::string sdk_flags();
 
 std::vector<CsvRow> parse_csv(std::string_view text);
 /// Polls until `condition` holds. Throws after a minute, which only a fault can take.

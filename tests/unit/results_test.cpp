@@ -247,7 +247,7 @@ TEST_CASE("text stays text in pictures, pages and job scripts") {
   const ArrayJob job{{"printf", "%s|", awkward}, session.path(), session.path("."), 3};
   CHECK(run_process({"env", "SLURM_ARRAY_TASK_ID=2", "sh"}, batch_script(job), session.path()).status == 0);
   CHECK(read_file(session.path("2.log")) ==
-        awkward + "|--resume|--shard|2/3|--output|" + task_store(job, 2).native() + "|");
+        awkward + "|--resume|--shard|2/3|--output|" + (job.parts / "2.db").native() + "|");
   CHECK(!session.has("ran"));
 }
 

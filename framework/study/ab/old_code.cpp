@@ -17,30 +17,12 @@ namespace rib::ab {
 namespace {
 
 namespace fs = std::filesystem;
-using build::lies_in;
+using build::is_system_file;
 using Files = std::set<fs::path>;
 
 bool is_machine_code(const fs::path& file) {
   const std::string start = FileDescriptor::open(file, O_RDONLY).read_up_to(7);
   return start.starts_with("\177ELF") || start == "!<arch>" || start == "!<thin>";
-}
-
-bool are_equal_files(const fs::path& one, const fs::path& other) {
-  return fs::is_regular_file(one) && fs::is_regular_file(other) && digest_of(one) == digest_of(other);
-}
-
-/// A distribution's file, a compiler's or RIB's. What `make install` leaves in /usr/local is none of these.
-bool is_system_file(const fs::path& file) {
-  const std::string& path = file.native();
-  const auto holds = [&](const std::string& part) { return path.find(part) != std::string::npos; };
-  if (lies_in(file, "/usr") && !lies_in(file, "/usr/local") && !lies_in(file, "/usr/src")) return true;
-  return std::ranges::any_of(split("/lib /lib64 /bin /sbin /dev", ' '),
-                             [&](const std::string& folder) { return lies_in(file, folder); }) ||
-         std::ranges::any_of(
-             split("/lib/gcc/ /lib64/gcc/ /lib/clang/ /include/c++/ /libstdc++. /libc++. "
-                   "/libc++abi. /libgcc_s. /libgomp. /libomp. /libatomic. /libasan. /libubsan.",
-                   ' '),
-             holds);
 }
 
 bool is_ribs_file(const fs::path& file) {
@@ -238,8 +220,9 @@ void OldCode::check(const std::function<std::vector<Subject>()>& read) {
   const auto is_of_revision = [&](const fs::path& file) {
     return file != added_ && lies_in(fs::weakly_canonical(file), trees_.copy);
   };
-  if (std::ranges::none_of(files, is_of_revision) &&
-      std::ranges::none_of(subjects, [&](const Subject& one) { return may_load_more(one); })) {
+  if (std::ranges::none_of(files, is_of_revision) && std::ranges::none_of(subjects, [](const Subject& one) {
+        return one.stage.type->record && build::may_load_more(*one.stage.type->record);
+      })) {
     throw InputError(one_line(fmt::format("--against: the old side uses no code of {}, so it is today's. {}",
                                           against_.revision, remedy())));
   }
@@ -313,19 +296,6 @@ std::string OldCode::remedy() const {
   return fmt::format("{}, and use relative paths; or vouch for a file or folder with --unchanged PATH",
                      against_.build ? "Have --build make the code inside the tree"
                                     : "Give the line that builds the code with --build 'LINE'");
-}
-
-bool OldCode::may_load_more(const Subject& subject) const {
-  if (!subject.stage.type->record) return false;
-  const BuildRecord& record = *subject.stage.type->record;
-  const auto can_load = [](const fs::path& file) {
-    const std::string bytes = read_file(file);
-    return bytes.find("dlopen") != std::string::npos || bytes.find("dlmopen") != std::string::npos ||
-           bytes.find("g_module_open") != std::string::npos;
-  };
-  return can_load(record.path) || std::ranges::any_of(record.loaded, [&](const auto& file) {
-           return (lies_in(file.first, trees_.copy) || !is_system_file(file.first)) && can_load(file.first);
-         });
 }
 
 std::string OldCode::commits() const {

@@ -40,8 +40,6 @@ class OldCode {
   void check(const std::function<std::vector<Subject>()>& read);
   /// The same for what they have loaded or read while they were measured.
   void check_again(std::span<const Subject> subjects);
-  /// Whether only a run can show all the code that it loads.
-  [[nodiscard]] bool may_load_more(const Subject& subject) const;
 
   /// A sentence that names both commits.
   [[nodiscard]] std::string commits() const;

@@ -32,13 +32,10 @@ std::optional<Given> find_given(const Stage& stage, const std::string& name) {
 
 /// Two checkouts have one input in two places.
 bool are_alike(const Given& a, const Given& b) {
-  const auto is_file = [](const Given& one) {
-    return one.parameter->type == Parameter::Type::input_path &&
-           std::filesystem::is_regular_file(std::get<std::string>(*one.value));
-  };
-  if (*a.value == *b.value) return true;
-  return is_file(a) && is_file(b) &&
-         digest_of(std::get<std::string>(*a.value)) == digest_of(std::get<std::string>(*b.value));
+  const auto is_path = [](const Given& one) { return one.parameter->type == Parameter::Type::input_path; };
+  return *a.value == *b.value ||
+         (is_path(a) && is_path(b) &&
+          are_equal_files(std::get<std::string>(*a.value), std::get<std::string>(*b.value)));
 }
 
 bool is_swept(const Side& side, const std::string& name, const Given& one) {
@@ -136,7 +133,8 @@ bool is_one_code(const Side& one, const Side& other, const std::optional<OldCode
         a.cpus != b.cpus)
       return false;
     return !proven.emplace(ours.record.get(), theirs.record.get()).second ||
-           (build::is_same_code(*ours.record, *theirs.record) && !(old_code && old_code->may_load_more(a)));
+           (build::is_same_code(*ours.record, *theirs.record) &&
+            !(old_code && build::may_load_more(*ours.record)));
   });
 }
 
