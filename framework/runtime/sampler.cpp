@@ -348,7 +348,8 @@ void Sampler::take_long_run(std::span<std::uint64_t> row) {
         uses_several_cpus_ = true;
         if (turn > 1) pin_own_threads(job_.spare_cpus);
       }
-      if (turn == 1 && !uses_several_cpus_ && !job_.spare_cpus.empty()) pin_to(job_.cpus);
+      // Alone, a thread stays where it is, but processes that take turns would drift apart.
+      if (turn == 1 && watch && protocol.processes() > 1) pin_to(job_.cpus);
       if (turn < LongRun::turns) continue;
       subject.remarks = subject.instance->finish();
       write_sample(subject.long_run->total(), arm, row);
