@@ -5,7 +5,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Most of the compiler's time goes on library headers, which files that are compiled together share.
 option(CMAKE_UNITY_BUILD "Compile several files of a folder at once" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
 
 # An unoptimised harness would time itself, so a build is optimised unless the user says otherwise.
 if(NOT CMAKE_BUILD_TYPE)

@@ -1,1 +1,1 @@
-rib_library(base SOURCES files.cpp process.cpp quantile.cpp text.cpp units.cpp)
+rib_library(base SOURCES child.cpp files.cpp output.cpp process.cpp quantile.cpp scratch.cpp secrets.cpp text.cpp units.cpp)

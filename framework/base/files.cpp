@@ -41,6 +41,11 @@ FileDescriptor FileDescriptor::open(const fs::path& path, int flags) {
   return {::open(path.c_str(), flags | O_CLOEXEC, 0666), path.native()};
 }
 
+std::optional<FileDescriptor> FileDescriptor::open_if_any(const fs::path& path) {
+  const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  return fd < 0 ? std::nullopt : std::optional(FileDescriptor(fd, path.native()));
+}
+
 FileDescriptor FileDescriptor::in_memory(const std::string& name) {
   return {memfd_create(name.c_str(), MFD_CLOEXEC), name};
 }
@@ -125,7 +130,18 @@ void write_file(const fs::path& path, const std::function<void(const FileDescrip
   fs::create_directories(fs::absolute(path).parent_path());
   const fs::path draft = fmt::format("{}.{}.part", path.native(), getpid());
   try {
-    fill(FileDescriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC));
+    // Where it can, the draft has no name until it is whole, so that a kill leaves none.
+    const int unnamed =
+        open(fs::absolute(path).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const FileDescriptor file = unnamed >= 0 ? FileDescriptor(unnamed, draft)
+                                             : FileDescriptor::open(draft, O_WRONLY | O_CREAT | O_TRUNC);
+    fill(file);
+    if (unnamed >= 0) {
+      unlink(draft.c_str());
+      if (linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed).c_str(), AT_FDCWD, draft.c_str(),
+                 AT_SYMLINK_FOLLOW) != 0)
+        throw_errno(draft);
+    }
     fs::rename(draft, path);
   } catch (const std::system_error& error) {
     unlink(draft.c_str());
@@ -159,6 +175,14 @@ bool are_equal_files(const fs::path& one, const fs::path& other) {
 
 bool lies_in(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code gone;
+  for (fs::directory_iterator entry(folder, gone), end; entry != end; entry.increment(gone))
+    entries.push_back(entry->path());
+  return entries;
 }
 
 fs::path nearest_existing(const fs::path& path) {

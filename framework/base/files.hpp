@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace rib {
 
@@ -28,6 +29,8 @@ class FileDescriptor {
 
   /// open(2), with O_CLOEXEC.
   static FileDescriptor open(const std::filesystem::path& path, int flags);
+  /// For reading a file in /proc, which a kernel need not have.
+  static std::optional<FileDescriptor> open_if_any(const std::filesystem::path& path);
   /// An empty file that lives in memory and has no path.
   static FileDescriptor in_memory(const std::string& name);
 
@@ -62,6 +65,8 @@ void write_file(const std::filesystem::path& path, const std::function<void(cons
 std::string digest_of(const std::filesystem::path& path);
 /// Whether both are regular files, with the same contents.
 bool are_equal_files(const std::filesystem::path& one, const std::filesystem::path& other);
+/// Empty for a folder that is missing. One in /proc may vanish at any time.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 /// By their names alone.
 bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
 

@@ -1,8 +1,6 @@
 #include "base/process.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/child.hpp"
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -26,7 +25,8 @@ std::vector<char*> argument_vector(const std::vector<std::string>& command) {
 }
 
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input,
-                          const std::filesystem::path& folder) {
+                          const std::filesystem::path& folder,
+                          const std::filesystem::path& temporary_folder) {
   // Files in memory never fill up as pipes do, so nothing has to be read while the child runs.
   const auto in = FileDescriptor::in_memory("input");
   const auto out = FileDescriptor::in_memory("output");
@@ -34,51 +34,19 @@ ProcessResult run_process(const std::vector<std::string>& command, std::string_v
   in.write_all(input);
   lseek(in.get(), 0, SEEK_SET);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, in.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  std::signal(SIGCHLD, SIG_DFL);  // if inherited as ignored, no status is kept
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command.at(0).c_str(), &actions, nullptr,
-                                 argument_vector(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + command[0]);
-
-  int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) throw_errno("cannot wait for " + command[0]);
+  const auto failure = FileDescriptor::in_memory("failure");
+  const int status = Child(Child::Kind::tool, [&] {
+                       dup2(in.get(), STDIN_FILENO);
+                       dup2(out.get(), STDOUT_FILENO);
+                       dup2(err.get(), STDERR_FILENO);
+                       if (!temporary_folder.empty()) setenv("TMPDIR", temporary_folder.c_str(), 1);
+                       if (chdir(folder.c_str()) == 0)
+                         execvp(command.at(0).c_str(), argument_vector(command).data());
+                       failure.write_all(std::to_string(errno));
+                     }).wait();
+  if (const std::string error = failure.contents(); !error.empty())
+    throw std::system_error(std::stoi(error), std::generic_category(), "cannot start " + command[0]);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out.contents(), err.contents()};
-}
-
-pid_t fork_dependant() {
-  std::signal(SIGCHLD, SIG_DFL);  // if inherited as ignored, no status is kept
-  std::fflush(nullptr);
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throw_errno("cannot start a process");
-  if (child > 0) return child;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
-  setpgid(0, 0);
-  std::signal(SIGTTOU, SIG_IGN);  // outside the terminal's group, printing could otherwise stop it
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  return 0;
-}
-
-bool has_ended(pid_t child) {
-  siginfo_t info{};
-  waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT);
-  return info.si_pid != 0;
-}
-
-int end_dependant(pid_t child) {
-  kill(-child, SIGKILL);
-  kill(child, SIGKILL);  // in case it has not made its group yet
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-  return status;
 }
 
 std::string describe_end(int status) {

@@ -15,6 +15,13 @@ namespace rib {
 /// What a stage, and so each of its parameters, is to its point.
 enum class Part { none, measured, interferer, baseline };
 
+/// Who has asked for an experiment.
+enum class Origin {
+  user,
+  study,
+  calibration,  ///< a study has, and it measures RIB's own instruments
+};
+
 /// The arms of an ordinary experiment. The `role` column holds these names.
 namespace arm {
 inline constexpr std::string_view measured = "measured";

@@ -1,9 +1,9 @@
 rib_library(build
-  SOURCES checkout.cpp compile.cpp elf.cpp launch.cpp link_sources.cpp placement.cpp read_watch.cpp record.cpp
-          revision.cpp toolchain.cpp
+  SOURCES cache.cpp checkout.cpp compile.cpp elf.cpp launch.cpp link_sources.cpp placement.cpp read_watch.cpp record.cpp
+          revision.cpp symbols.cpp toolchain.cpp
   USES base platform
   INCLUDES runtime
-  LIBRARIES rib_parts Boost::program_options ${elf_library})
+  LIBRARIES rib_parts Boost::program_options ${dw_library} ${elf_library})
 
 add_library(rib_parts STATIC)
 target_include_directories(rib_parts PRIVATE ${PROJECT_SOURCE_DIR}/framework)

@@ -82,13 +82,12 @@ Product build_plugin(const Recipe& recipe, const Words& step, const Words& link_
   });
   Words files(objects.size());
   std::ranges::transform(objects, files.begin(), &Product::file);
-  const Draft draft;
-  Product plugin = link(recipe, files, link_flags, draft.path());
+  const fs::path draft = new_work_path();
+  Product plugin = link(recipe, files, link_flags, draft);
   for (Product& object : objects) plugin.inputs.merge(object.inputs);
-  plugin.file =
-      kept_path(Hash().add(digest_of(draft.path())).value()) / recipe.units.begin()->second.source.stem();
-  plugin.file += ending;
-  if (!are_equal_files(plugin.file, draft.path())) draft.keep_as(plugin.file);
+  plugin.file = kept_path(Hash().add(digest_of(draft)).value(),
+                          recipe.units.begin()->second.source.stem().native() + std::string(ending));
+  if (!are_equal_files(plugin.file, draft)) keep_as(draft, plugin.file);
   plugin.file = fs::canonical(plugin.file);
   return plugin;
 }
@@ -113,17 +112,17 @@ Product compile(const Unit& unit, const Words& step) {
       .add(fs::current_path().native());
   for (const std::string& word : command) key.add(word);
   const std::uint64_t inputs = hash_inputs(product.inputs);
-  const char* const ending = step.front() == "-S" ? ".s" : ".o";
-  product.file = kept_path(key.add(inputs).value()) += ending;
+  const char* const name = step.front() == "-S" ? "unit.s" : "unit.o";
+  product.file = kept_path(key.add(inputs).value(), name);
   const bool is_known = !reads_unseen_files(command, preprocessed.out);
   if (is_known && fs::exists(product.file) && !fs::is_empty(product.file)) return product;
 
-  const Draft draft;
-  fmt::print(stderr, "{}", run_compiler(joined(command, {unit.source, "-o", draft.path()}), unit.source).err);
+  const fs::path draft = new_work_path();
+  fmt::print(stderr, "{}", run_compiler(joined(command, {unit.source, "-o", draft}), unit.source).err);
   // What the key does not describe is kept under its contents, where no later command looks.
   if (!is_known || hash_inputs(product.inputs) != inputs)
-    product.file = kept_path(Hash().add(digest_of(draft.path())).value()) += ending;
-  draft.keep_as(product.file);
+    product.file = kept_path(Hash().add(digest_of(draft)).value(), name);
+  keep_as(draft, product.file);
   return product;
 }
 

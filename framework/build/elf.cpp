@@ -53,6 +53,13 @@ class Segments {
     return false;
   }
 
+  /// Its word size and instruction set; empty if it has no header.
+  [[nodiscard]] std::optional<std::pair<int, int>> target() const {
+    GElf_Ehdr header{};
+    if (gelf_getehdr(elf_.get(), &header) == nullptr) return std::nullopt;
+    return std::pair(header.e_ident[EI_CLASS], header.e_machine);
+  }
+
   std::vector<GElf_Phdr> all;
 
  private:
@@ -68,6 +75,11 @@ FileKind kind_of(const fs::path& file) {
   if (segments.find(PT_INTERP) != nullptr) return FileKind::program;
   return segments.find(PT_DYNAMIC) == nullptr || segments.is_marked_as_program() ? FileKind::static_program
                                                                                  : FileKind::shared_object;
+}
+
+bool is_foreign(const fs::path& file) {
+  const auto target = Segments(file).target();
+  return target && target != Segments("/proc/self/exe").target();
 }
 
 std::uint64_t hash_code(const fs::path& file) {

@@ -14,6 +14,9 @@ enum class FileKind { other, static_program, program, shared_object };
 /// `other` for a file that is missing, or is no ELF file.
 FileKind kind_of(const std::filesystem::path& file);
 
+/// Whether it is an ELF file for another word size or instruction set than this program's.
+bool is_foreign(const std::filesystem::path& file);
+
 /// A hash of what the file loads into memory. Its debugging information names the folder that it was compiled
 /// in, which must not make it another variant.
 std::uint64_t hash_code(const std::filesystem::path& file);

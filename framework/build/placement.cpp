@@ -121,16 +121,14 @@ ShiftedAssembly shift_functions(std::string_view assembly, std::size_t placement
   return shifted;
 }
 
-std::map<std::string, std::vector<std::string>> Placer::place(const std::set<std::string>& plugins) {
+std::map<std::string, std::vector<std::string>> place(const std::set<std::string>& plugins) {
   std::vector<std::pair<std::string, Rebuild>> rebuilds;
   for (const std::string& plugin : plugins) {
     const Built* const built = how_built(plugin);
     // With link-time optimisation the code does not exist before the link, so there is nothing to shift.
     const auto is_lto = [](const std::string& word) { return word.starts_with("-flto"); };
     if (built == nullptr || std::ranges::any_of(built->recipe.command, is_lto)) continue;
-    if (!folder_) folder_.emplace();
-    rebuilds.emplace_back(plugin,
-                          Rebuild(built->recipe, folder_->path() / fmt::format("{:03}", rebuilds.size())));
+    rebuilds.emplace_back(plugin, Rebuild(built->recipe, new_work_path()));
   }
   in_parallel(rebuilds.size(), [&](std::size_t i) { rebuilds[i].second.compile(); });
   in_parallel(rebuilds.size() * placing::builds,

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "base/structure.hpp"
-#include "build/own_folder.hpp"
 
 namespace rib::build {
 
@@ -25,14 +24,8 @@ struct ShiftedAssembly {
 /// to be aligned more strictly. The padding never runs.
 ShiftedAssembly shift_functions(std::string_view assembly, std::size_t placement);
 
-/// Owns the builds, which last as long as it does.
-class Placer {
- public:
-  /// For each of these plug-ins that RIB compiled, its builds, if their addresses prove to differ.
-  std::map<std::string, std::vector<std::string>> place(const std::set<std::string>& plugins);
-
- private:
-  std::optional<OwnFolder> folder_;
-};
+/// For each of these plug-ins that RIB compiled, its builds, if their addresses prove to differ. They last as
+/// long as this process.
+std::map<std::string, std::vector<std::string>> place(const std::set<std::string>& plugins);
 
 }  // namespace rib::build

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "build/checkout.hpp"
 #include "build/compile.hpp"
@@ -20,8 +21,8 @@ namespace fs = std::filesystem;
 
 /// It has a line "HASH PATH" for each file, as that was when it was first seen. It outlives an edit.
 fs::path late_files_of(const BuildRecord& record) {
-  return kept_path(Hash().add(record.command.empty() ? record.path : join(record.command, "\n")).value()) +=
-         ".loaded";
+  return kept_path(Hash().add(record.command.empty() ? record.path : join(record.command, "\n")).value(),
+                   "loaded");
 }
 
 std::map<std::string, std::string> read_late_files(const BuildRecord& record) {
@@ -34,7 +35,7 @@ std::map<std::string, std::string> read_late_files(const BuildRecord& record) {
 /// Stands for the late files as they were first seen, which nothing else records. Without it, a cache that
 /// was emptied would give another version of them the same id.
 std::string first_sight_of(const BuildRecord& record) {
-  const fs::path path = late_files_of(record).replace_extension(".first");
+  const fs::path path = late_files_of(record).replace_filename("first");
   if (read_setting(path).value_or("").empty())
     write_file(path, std::to_string(std::random_device("/dev/urandom")()));
   return read_file(path);
@@ -75,7 +76,7 @@ bool may_load_more(const BuildRecord& record) {
 BuildRecord record_of(const fs::path& plugin, const Loaded& loaded, const std::string& arguments) {
   BuildRecord record{.path = plugin, .file_hash = digest_of(plugin), .allocator = loaded.allocator};
   if (const Built* const built = how_built(plugin)) {
-    record.command = built->recipe.command;
+    record.command = hide_secrets(built->recipe.command);
     Words version(record.command.begin(), std::ranges::find_if(record.command, [](const std::string& word) {
                     return word[0] == '-';
                   }));

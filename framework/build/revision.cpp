@@ -4,6 +4,8 @@
 
 #include <fstream>
 
+#include "base/errors.hpp"
+#include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
@@ -66,7 +68,7 @@ Revision::Revision(const std::string& name, const fs::path& folder) {
   commit_ = git.output({"rev-parse", "--short", commit});
   head_ = git.output({"rev-parse", "--short", "HEAD"});
   has_changes_ = !git.output({"status", "--porcelain", "--untracked-files=no", "--no-renames"}).empty();
-  checkout_ = {folder_.path() / "tree", git.folder};
+  checkout_ = {folder_ / "tree", git.folder};
   copy_commit(git.folder, commit, checkout_.copy);
   for (const auto& [file, origin] : pointers_) pointer_watch_.add(file);
   declare_checkout(checkout_);
@@ -74,7 +76,7 @@ Revision::Revision(const std::string& name, const fs::path& folder) {
 
 // Unlike checkout-index, read-tree heeds the sparse patterns, and asks for all missing blobs in one fetch.
 void Revision::copy_commit(const fs::path& repository, const std::string& commit, const fs::path& copy) {
-  const fs::path index = folder_.path() / "index";
+  const fs::path index = folder_ / "index";
   const Git git{repository, {"GIT_INDEX_FILE=" + index.native(), "GIT_WORK_TREE=" + copy.native()}};
   fs::remove(index);
   fs::create_directories(copy);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "build/cache.hpp"
 #include "build/checkout.hpp"
-#include "build/own_folder.hpp"
 #include "build/read_watch.hpp"
 
 namespace rib::build {
@@ -43,7 +43,7 @@ class Revision {
                    const std::filesystem::path& copy);
   void take_file(const std::filesystem::path& file, const Pointer& origin);
 
-  OwnFolder folder_;
+  std::filesystem::path folder_ = new_work_path();
   Checkout checkout_;
   std::string commit_;
   std::string head_;

@@ -6,16 +6,13 @@
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
-#include <random>
 
-#include "base/cache_folder.hpp"
 #include "base/errors.hpp"
 #include "base/files.hpp"
-#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "build/checkout.hpp"
-#include "build/parts.hpp"
 
 namespace rib::build {
 namespace {
@@ -25,24 +22,6 @@ namespace fs = std::filesystem;
 Words words_of_variable(const char* name) {
   const char* const value = std::getenv(name);
   return words_of(one_line(value != nullptr ? value : ""), name);
-}
-
-/// The folder is named after its contents, so releases that share a cache do not disturb one another.
-fs::path unpack_sdk() {
-  std::vector<EmbeddedFile> files(sdk_headers().begin(), sdk_headers().end());
-  files.push_back({spare_main_archive, embedded_text(runtime_parts(), spare_main_archive)});
-  Hash hash;
-  for (const EmbeddedFile& file : files) hash.add(file.name).add(file.text);
-  fs::path folder = fs::absolute(cache_folder()) / fmt::format("sdk-{:016x}", hash.value());
-  try {
-    for (const EmbeddedFile& file : files) {
-      if (!fs::exists(folder / file.name)) write_file(folder / file.name, file.text);
-    }
-    fs::create_directories(folder / "built");
-  } catch (const std::system_error& error) {
-    throw std::runtime_error(fmt::format("{}; set XDG_CACHE_HOME to a writable folder", error.what()));
-  }
-  return folder;
 }
 
 /// A project's flags may name the other language's standard, and the library that RIB's header replaces.
@@ -112,11 +91,6 @@ Words& given_flags() {
   return flags;
 }
 
-fs::path sdk_folder() {
-  static const fs::path folder = unpack_sdk();
-  return folder;
-}
-
 // RIB's flags come first, so that the user's win, and libraries follow the source that needs them.
 Words command_for(bool as_c, const Words& inputs, const Words& flags) {
   Words command = words_of_variable(as_c ? "CC" : "CXX");
@@ -161,27 +135,16 @@ Words without_linking(const Words& command) {
 ProcessResult run_compiler(const Words& command, const std::string& sources) {
   ProcessResult result;
   try {
-    result = run_process(command);
+    result = run_process(command, {}, ".", work_folder());
   } catch (const std::system_error& error) {
     throw InputError(fmt::format("{}; set CXX to a C++20 compiler, and CC to a C compiler", error.what()));
   }
-  if (result.status != 0) throw InputError(fmt::format("{} did not compile:\n{}", sources, trim(result.err)));
-  return result;
+  if (result.status == 0) return result;
+  if (result.err.find(std::strerror(ENOSPC)) != std::string::npos)
+    throw std::runtime_error(fmt::format(
+        "the cache's disk ran full while {} was compiled; make room, or set XDG_CACHE_HOME to another folder",
+        sources));
+  throw InputError(fmt::format("{} did not compile:\n{}", sources, trim(result.err)));
 }
-
-Draft::Draft()
-    : path_(sdk_folder() / "built" / fmt::format("{:08x}.part", std::random_device("/dev/urandom")())) {}
-
-Draft::~Draft() {
-  std::error_code ignored;
-  fs::remove(path_, ignored);
-}
-
-void Draft::keep_as(const fs::path& kept) const {
-  fs::create_directories(kept.parent_path());
-  fs::rename(path_, kept);
-}
-
-fs::path kept_path(std::uint64_t hash) { return sdk_folder() / "built" / fmt::format("{:016x}", hash); }
 
 }  // namespace rib::build

@@ -1,12 +1,13 @@
 #pragma once
 
-// The words of the commands that build a plug-in, and the folder that they build in.
+// The words of the commands that build a plug-in.
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "base/process.hpp"
+#include "build/cache.hpp"
 
 namespace rib::build {
 
@@ -23,10 +24,6 @@ Words flags_in(const std::filesystem::path& source);
 /// The flags of the command line. They follow a source's own, in every plug-in that this process compiles.
 Words& given_flags();
 
-inline constexpr std::string_view spare_main_archive = "libspare_main.a";
-/// The folder in the cache that holds the SDK's headers, and that archive.
-std::filesystem::path sdk_folder();
-
 /// The command that would make an executable of `inputs`, without its output, and with the words of each
 /// @FILE in its place. `as_c` chooses the compiler and its variables.
 Words command_for(bool as_c, const Words& inputs, const Words& flags);
@@ -37,24 +34,5 @@ Words without_linking(const Words& command);
 
 /// Throws InputError if there is no such compiler, or with its errors about `sources`.
 ProcessResult run_compiler(const Words& command, const std::string& sources);
-
-/// A file that is being built. It is removed unless it is kept.
-class Draft {
- public:
-  Draft();
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// Moves it to this place in the cache, in one step.
-  void keep_as(const std::filesystem::path& kept) const;
-
- private:
-  std::filesystem::path path_;
-};
-
-/// Where the cache keeps what this hash stands for.
-std::filesystem::path kept_path(std::uint64_t hash);
 
 }  // namespace rib::build

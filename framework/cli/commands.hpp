@@ -28,6 +28,13 @@ Command solve_command();
 Command submit_command();
 Command summary_command();
 
+inline Option calibration_option() {
+  return {"calibration", "", "also take the experiments by which rib predict measures its own instruments"};
+}
+inline Calibration calibration_of(const Arguments& arguments) {
+  return arguments.has("calibration") ? Calibration::included : Calibration::left_out;
+}
+
 /// Tables on standard output, and what their flags mean on standard error.
 void print_results(const Results& results, Format format);
 

@@ -3,7 +3,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "base/files.hpp"
+#include "base/output.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/planning.hpp"
@@ -23,11 +24,11 @@ int run_explain(const Arguments& arguments) {
       .budget_ns = arguments.parsed("budget", parse_duration_ns),
       .footprint_file = arguments.text("footprint"),
       .folder = output.pictures.folder};
-  if (question.footprint_file && !options.is_dry_run) require_writable_file(*question.footprint_file);
+  if (question.footprint_file && !options.is_dry_run) declare_output(*question.footprint_file);
   question.subjects = read_subjects(question.operand, arguments.all("set"), options.request);
   for (const std::string option : {"set", "plugin", "flags"}) {
     for (const std::string& value : arguments.all(option))
-      question.ab_options += fmt::format(" --{} {}", option, shell_word(value));
+      question.ab_options += fmt::format(" --{} {}", option, shell_word(hide_secrets(value)));
   }
   options.awake |= question.after.awake;
   Lab lab(std::move(options));

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <iostream>
 
+#include "base/child.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/manual.hpp"
@@ -87,14 +90,19 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error like a full disk
   try {
     const int status = rib::dispatch({argv + 1, argv + argc});
-    if (!std::cout.flush()) rib::throw_errno("cannot write the output");
+    // The stream has not kept the cause, so a further byte must meet it again.
+    if (!std::cout.flush()) {
+      if (write(STDOUT_FILENO, "\n", 1) >= 0) errno = EIO;
+      rib::throw_errno("cannot write the output");
+    }
     return status;
   } catch (const rib::Stopped& stop) {
-    std::signal(stop.signal, SIG_DFL);
-    std::raise(stop.signal);
-    return 1;
+    return rib::end_like(W_EXITCODE(0, stop.signal));
   } catch (const std::exception& error) {
     std::cerr << "rib: " << error.what() << '\n';
+    // A signal that cut a wait short still ends the process.
+    if (const int signal = rib::StopSignals::latest(); signal != 0)
+      return rib::end_like(W_EXITCODE(0, signal));
     return dynamic_cast<const rib::InputError*>(&error) != nullptr ? 2 : 1;
   }
 }

@@ -1,7 +1,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "base/files.hpp"
+#include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "queueing/degree.hpp"
 #include "queueing/models.hpp"
@@ -13,16 +13,14 @@ int run_model(const Arguments& arguments) {
   const Format format = arguments.format(Format::json);
   ModelOptions options{.degree_column = arguments.text("degree"), .per_operation = arguments.has("per-op")};
   for (const std::string& text : arguments.all("at")) options.degrees.push_back(parse_degree(text));
-  const std::vector<ExperimentSummary> summaries = summarise(Store::open(arguments.operands()[0]));
+  const std::vector<ExperimentSummary> summaries =
+      summarise(Store::open(arguments.operands()[0]), calibration_of(arguments));
   const auto output = arguments.text("output");
-  if (output) {
-    require_writable_file(*output);
-    Store::require_none_at(*output);
-  }
+  if (output) declare_output(*output);
   std::ostringstream text;
   write_tables(text, model_tables(summaries, options, is_for_people(format)), format);
   if (output) {
-    write_file(*output, text.str());
+    write_output(*output, text.str());
   } else {
     std::cout << text.str();
   }
@@ -39,6 +37,7 @@ Command model_command() {
            {"degree", "COLUMN", "the parameter that is the degree of usage, such as measure.count"},
            {"at", "DEGREE", "give the duration at this degree, not at those measured", true},
            {"per-op", "", "model one operation, not one call"},
+           calibration_option(),
            format_option("json")},
           1,
           1,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/output.hpp"
 #include "base/text.hpp"
 #include "build/toolchain.hpp"
 #include "plan/quantity.hpp"
@@ -130,6 +131,7 @@ Request request_of(const Arguments& arguments) {
   const auto scratch = arguments.text("scratch");
   batch.scratch = scratch ? fs::absolute(*scratch) : fs::absolute(batch.store).parent_path();
   apply_plugin_options(arguments);
+  declare_input(batch.store);
   if (!arguments.has("dry-run") && !arguments.has("list")) {
     Store::require_writable(batch.store);
     if (scratch) require_writable_file(batch.scratch / "rib-scratch");

@@ -26,7 +26,7 @@ int run_plot(const Arguments& arguments) {
   require_writable_file(folder / "plot.gp");
 
   std::vector<Chart> charts;
-  for (const ExperimentSummary& summary : summarise(store)) {
+  for (const ExperimentSummary& summary : summarise(store, calibration_of(arguments))) {
     const std::vector<Chart> own = experiment_charts(summary);
     if (own.size() == most_charts) {
       std::cerr << one_line(fmt::format(
@@ -56,7 +56,8 @@ Command plot_command() {
           "STORE [-o DIR] [--format svg|png]",
           "Draw the results, keeping each gnuplot script and its data",
           {{"output,o", "DIR", "the folder for the pictures (default: beside the store)"},
-           {"format", "FORMAT", "svg or png (default: svg)"}},
+           {"format", "FORMAT", "svg or png (default: svg)"},
+           calibration_option()},
           1,
           1,
           run_plot};

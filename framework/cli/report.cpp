@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "base/files.hpp"
+#include "base/output.hpp"
 #include "cli/commands.hpp"
 #include "report/page.hpp"
 #include "store/profile_store.hpp"
@@ -14,10 +14,10 @@ int run_report(const Arguments& arguments) {
   const fs::path path = arguments.operands()[0];
   const Store store = Store::open(path);
   const fs::path output = arguments.text("output").value_or(fs::path(path).replace_extension(".html"));
-  require_writable_file(output);
-  Store::require_none_at(output);
-  const Page page = make_page(store, "RIB report: " + path.filename().native(), ProfileStore(store).runs());
-  write_file(output, page.html);
+  declare_output(output);
+  const Page page = make_page(store, "RIB report: " + path.filename().native(), ProfileStore(store).runs(),
+                              calibration_of(arguments));
+  write_output(output, page.html);
   if (!page.missing_pictures.empty())
     std::cerr << "rib: warning: the page has no pictures: " << page.missing_pictures << '\n';
   std::cerr << "Wrote " << output.native() << '\n';
@@ -30,7 +30,7 @@ Command report_command() {
   return {"report",
           "STORE [-o FILE.html]",
           "Write one self-contained page, with the findings first",
-          {{"output,o", "FILE", "the page (default: beside the store)"}},
+          {{"output,o", "FILE", "the page (default: beside the store)"}, calibration_option()},
           1,
           1,
           run_report};

@@ -181,6 +181,9 @@ WorkloadType command_type_for(const WorkloadType& plain, const Section& section)
   WorkloadType type = plain;
   std::vector<Parameter>& parameters = type.declaration.parameters;
   for (const Setting& setting : section.settings) {
+    if (setting.items.size() != 1 || std::holds_alternative<Range>(setting.items.front())) {
+      if (!setting.same_as) type.swept.insert(setting.key);
+    }
     if (setting.key == "vars") setting.refuse("must be a table, such as vars = { level = [1, 9] }");
     if (setting.key == "vars.scratch") setting.refuse("{scratch} is RIB's own; choose another name");
     if (setting.key.starts_with(vars_prefix) || setting.key.starts_with(env_prefix))

@@ -29,7 +29,7 @@ struct Experiment {
   bool realtime = false;
   bool awake = false;      ///< the vector units are kept in use through interference and idle control
   std::uint64_t cpus = 0;  ///< that the measured workload may use; 0 if the file does not say
-  bool needs_whole_subject = false;    ///< interference must reach every CPU that the subject uses
+  Origin origin = Origin::user;
   std::shared_ptr<Registry> registry;  ///< owns the types that the sweep's points refer to
   Sweep sweep;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/output.hpp"
 #include "base/text.hpp"
 #include "plan/toml_document.hpp"
 
@@ -78,6 +79,7 @@ std::string with_quotes(const std::string_view whole, const Setting& setting) {
 }  // namespace
 
 ExperimentFile parse_experiment_file(Source source) {
+  if (!source.path.empty()) declare_input(source.path);
   const std::string start = source.name + ":1";
   ExperimentFile file{
       std::move(source), {"", start}, {"measure", start}, {"baseline", start}, {"plot", start}};

@@ -47,35 +47,29 @@ Inspector::Inspector(const std::string& plugin, double patience_ns)
     throw_errno("cannot make a socket");
   socket_ = FileDescriptor(ends[0], plugin);
   const FileDescriptor childs_end(ends[1], plugin);
-  child_ = fork_dependant();
-  if (child_ != 0) return;
-  try {
-    launch.exec({std::string(runtime::inspect_task), std::to_string(ends[1])}, {&ends[1], 1});
-  } catch (const std::exception& error) {
-    send_message(childs_end, to_wire({{"error", error.what()}}));
-  }
-  _exit(1);
-}
-
-Inspector::~Inspector() {
-  if (child_ != 0) end_dependant(child_);
+  child_.emplace(Child::Kind::subject, [&] {
+    try {
+      launch.exec({std::string(runtime::inspect_task), std::to_string(ends[1])}, {&ends[1], 1});
+    } catch (const std::exception& error) {
+      send_message(childs_end, to_wire({{"error", error.what()}}));
+    }
+  });
 }
 
 std::string Inspector::ask(const std::string& question, std::string_view doing) {
   constexpr std::size_t most_answers = 4096;
-  constexpr int look_ms =
-      100;  // a process that the plug-in started may keep the socket open after it has ended
+  constexpr int look_ms = 100;
   if (const auto known = answers_.find(question); known != answers_.end()) return known->second;
   send_message(socket_, question);
   const std::int64_t start_ns = monotonic_ns();
   const auto is_overdue = [&] { return static_cast<double>(monotonic_ns() - start_ns) > patience_ns_; };
   pollfd awaited{socket_.get(), POLLIN};
-  while (poll(&awaited, 1, look_ms) <= 0 && !has_ended(child_) && !is_overdue()) {
+  while (poll(&awaited, 1, look_ms) <= 0 && !child_->has_ended() && !is_overdue()) {
   }
   const std::string answer = awaited.revents != 0 ? receive_message(socket_) : "";
   if (answer.empty()) {
-    const bool hangs = awaited.revents == 0 && !has_ended(child_);
-    const int status = end_dependant(std::exchange(child_, 0));
+    const bool hangs = awaited.revents == 0 && !child_->has_ended();
+    const int status = child_->end();
     throw InputError(hangs ? fmt::format("hangs {}: nothing came in {}; if it is only slow, give a --timeout",
                                          doing, format_ns(patience_ns_))
                            : fmt::format("{} {}", describe_end(status), doing));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/child.hpp"
 #include "base/files.hpp"
 #include "build/record.hpp"
 #include "plan/workload_type.hpp"
@@ -21,9 +22,6 @@ double hang_limit_ns();
 class Inspector {
  public:
   Inspector(const std::string& plugin, double patience_ns);
-  Inspector(const Inspector&) = delete;
-  Inspector& operator=(const Inspector&) = delete;
-  ~Inspector();
 
   struct Contents {
     std::vector<WorkloadType> types;
@@ -39,7 +37,7 @@ class Inspector {
 
   std::string plugin_;
   double patience_ns_;
-  pid_t child_ = 0;
+  std::optional<Child> child_;
   FileDescriptor socket_;
   std::map<std::string, std::string> answers_;  ///< the recent ones, since a sweep repeats its questions
 };

@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/output.hpp"
 #include "base/text.hpp"
 #include "build/elf.hpp"
 #include "build/record.hpp"
@@ -45,8 +46,7 @@ class Planner {
     if (experiment_.awake) variant_.add("awake");
     variant_.add(experiment_.cpus);
     experiment_.sweep.identify(variant_);
-    if (!experiment_.file.source.path.empty())
-      plan_.inputs.insert(fs::weakly_canonical(experiment_.file.source.path));
+
     plan_.points.reserve(experiment_.sweep.size());
     for (std::size_t i = 0; i < experiment_.sweep.size(); ++i) {
       const Point point = experiment_.sweep.at(i);
@@ -84,7 +84,6 @@ class Planner {
     if (types_.emplace(stage.name, &type).second) {
       variant_.add(stage.name).add(type.name).add(type.build).add(type.declaration.library_version);
       if (type.record && plan_.builds.emplace(type.plugin, type.record).second) {
-        plan_.inputs.insert(type.plugin);
         plan_.watched[type.plugin] = type.record->file_hash;
         plan_.watched.insert(type.record->loaded.begin(), type.record->loaded.end());
       }
@@ -96,11 +95,10 @@ class Planner {
       try {
         if (parameter.type == Type::input_path && !plan_.input_hashes.contains(*path)) {
           require_readable_file(*path);
-          plan_.inputs.insert(*path);
+          declare_input(*path);
           variant_.add(plan_.input_hashes[*path] = plan_.watched[*path] = digest_of(*path));
         }
-        if (parameter.type == Type::output_path && plan_.outputs.insert(*path).second)
-          require_writable_file(*path);
+        if (parameter.type == Type::output_path && outputs_.insert(*path).second) declare_output(*path);
       } catch (const std::exception& error) {
         throw InputError(fmt::format("{}: {}: {}", experiment_.sweep.where(stage.name, parameter.name),
                                      parameter.name, error.what()));
@@ -125,7 +123,8 @@ class Planner {
   void take_in_program(const Stage& stage) {
     if (!is_command(*stage.type)) return;
     for (const fs::path& path : inputs_of(*stage.type, stage.values)) {
-      if (!plan_.inputs.insert(path).second) continue;
+      if (!programs_.insert(path).second) continue;
+      declare_input(path);
       variant_.add(plan_.watched[path] = digest_of(path));
       if (build::kind_of(path) != build::FileKind::program) continue;
       const Invocation invocation = invocation_of(*stage.type, stage.values, "/");
@@ -142,6 +141,8 @@ class Planner {
   const Experiment& experiment_;
   const Resources& resources_;
   Hash variant_;
+  std::set<fs::path> outputs_;
+  std::set<fs::path> programs_;
   std::set<std::pair<std::string, const WorkloadType*>> types_;  ///< that the variant has, by stage
 };
 

@@ -38,14 +38,12 @@ struct Plan {
   /// A hash of all that decides what is measured: the points, the sampling, the code and the input files.
   std::string variant;
   std::vector<PlannedPoint> points;
-  std::set<std::filesystem::path> inputs;           ///< with the experiment file and plug-ins
   std::map<std::string, std::string> input_hashes;  ///< of the files that parameters name
   /// Those files, the plug-ins and their libraries, which must keep the contents that they were planned with.
   std::map<std::string, std::string> watched;
   std::map<std::string, std::shared_ptr<const BuildRecord>> builds;  ///< by plug-in
   /// By the paths of a host and of another plug-in in its process, the shared object of the second.
   std::map<std::pair<std::string, std::string>, std::string> guests;
-  std::set<std::filesystem::path> outputs;
   counters::Arrangement counting;  ///< the passes that follow the one without counters
 
   [[nodiscard]] double run_ns(std::size_t point) const {

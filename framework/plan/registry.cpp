@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/output.hpp"
 #include "base/text.hpp"
 #include "build/compile.hpp"
 
@@ -106,6 +107,7 @@ void Registry::load_plugin(const fs::path& path, const std::string& title) {
   const char* const arguments = std::getenv(bridge::main_arguments_variable);
   const auto record = std::make_shared<BuildRecord>(
       build::record_of(absolute, contents.loaded, arguments != nullptr ? arguments : ""));
+  for (const fs::path& file : build::files_of(*record)) declare_input(file);
   const build::Built* const built = build::how_built(path);
   record->name = built != nullptr ? built->recipe.units.begin()->second.source.native() : shown;
   try {

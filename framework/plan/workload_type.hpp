@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <rib/workload.hpp>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,7 +35,8 @@ struct WorkloadType {
   std::shared_ptr<const BuildRecord> record;  ///< null for a built-in, and in a worker
   /// Asks the process that has the plug-in loaded. Without it, `needs` calls the code in this process.
   std::function<Needs(const NeedsQuery&)> ask;
-  std::string folder;  ///< of a command: what its paths are relative to
+  std::string folder;           ///< of a command: what its paths are relative to
+  std::set<std::string> swept;  ///< of a command: the parameters that have several values
 
   [[nodiscard]] std::vector<std::string> phases() const {
     return declaration.phases.empty() ? std::vector<std::string>{"main"} : declaration.phases;

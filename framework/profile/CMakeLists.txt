@@ -1,6 +1,6 @@
 rib_library(profile
-  SOURCES driver.cpp elf_file.cpp harvest.cpp launch.cpp lock_names.cpp program.cpp recorder.cpp warnings.cpp
-  USES sdk base platform counters store run)
+  SOURCES driver.cpp harvest.cpp launch.cpp lock_names.cpp program.cpp recorder.cpp warnings.cpp
+  USES sdk base platform counters build store run)
 
 # It enters other people's programs, so it needs only the C library: no C++ runtime and no sanitizer. The
 # unwind tables let a cancelled thread pass through it.

@@ -7,7 +7,9 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/child.hpp"
 #include "base/hash.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "counters/event.hpp"
 #include "platform/affinity.hpp"
@@ -17,7 +19,7 @@
 #include "profile/launch.hpp"
 #include "profile/program.hpp"
 #include "run/describe.hpp"
-#include "run/stop_signals.hpp"
+#include "run/keep.hpp"
 #include "store/store.hpp"
 
 namespace rib::profile {
@@ -66,7 +68,7 @@ ProfileRun describe_profile(const Request& request, const Choices& choices,
                  .started = worker.started,
                  .release = worker.release,
                  .kernel = worker.kernel,
-                 .command = request.command};
+                 .command = hide_secrets(request.command)};
   for (const counters::Pass& pass : choices.passes)
     std::ranges::copy(pass.names, std::back_inserter(run.counters));
   std::vector<std::string> options;
@@ -78,7 +80,7 @@ ProfileRun describe_profile(const Request& request, const Choices& choices,
 
   Hash variant;
   variant.add(run.options).add(access(program.c_str(), R_OK) == 0 ? digest_of(program) : "");
-  for (const std::string& word : run.command) variant.add(word);
+  for (const std::string& word : request.command) variant.add(word);
   run.variant = variant_name(variant.value());
   return run;
 }
@@ -111,16 +113,6 @@ void add_program_figures(const Ending& ending, double ticks_per_ns, ProfileFigur
   if (clock_getres(thread_user_clock, &kernel_tick) == 0) figures["kernel_tick_ns"] = ns_in(kernel_tick);
 }
 
-void keep_profile(const std::string& path, const ProfileRun& run,
-                  const std::function<void(const RegionSampleVisitor&)>& samples) {
-  StopSignals signals;
-  try {
-    Store::open_or_create(path, [&] { return signals.received() != 0; }).add_profile(run, samples);
-  } catch (const StoreBusy&) {
-    Store::keep_beside(path, [&](Store& beside) { beside.add_profile(run, samples); });
-  }
-}
-
 void announce_profile(const ProfileRun& run, const std::string& store) {
   std::ranges::for_each(run.warnings, warn_of_profile);
   std::int64_t dropped = 0;
@@ -150,7 +142,7 @@ int drive(const Request& request) {
   const double ticks_per_ns = measure_ticks_per_ns();
   const Recorder recorder(choices, ticks_per_ns, rehearse_profile(choices, ticks_per_ns, run));
   add_core_speed(ticks_per_ns, run.figures);
-  const Ending ending = launch(program, run.command, recorder.environment());
+  const Ending ending = launch(program, request.command, recorder.environment());
   add_core_speed(ticks_per_ns, run.figures);
 
   std::signal(SIGPIPE, SIG_IGN);  // the reader of our messages may have left with the program
@@ -158,8 +150,10 @@ int drive(const Request& request) {
   try {
     add_program_figures(ending, ticks_per_ns, run.figures);
     harvest(recorder.arena(), run);
-    keep_profile(request.store, run, [&](const RegionSampleVisitor& visit) {
-      harvest_samples(recorder.arena(), ending.started, visit);
+    add_or_keep(request.store, [&](Store& store) {
+      store.add_profile(run, [&](const RegionSampleVisitor& visit) {
+        harvest_samples(recorder.arena(), ending.started, visit);
+      });
     });
   } catch (const std::exception& error) {
     // Not an InputError, whose status says that nothing ran.
@@ -167,7 +161,7 @@ int drive(const Request& request) {
                                          run.failure.empty() ? "exit status 0" : run.failure, error.what()));
   }
   announce_profile(run, request.store);
-  return end_like(ending);
+  return end_like(ending.status);
 }
 
 }  // namespace rib::profile

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,8 +30,6 @@ const std::array inherited_signals = {Inherited(SIGCHLD), Inherited(SIGXFSZ)};
 
 }  // namespace
 
-void keep_childrens_statuses() { std::signal(SIGCHLD, SIG_DFL); }
-
 Ending launch(const std::filesystem::path& program, const std::vector<std::string>& command,
               const std::vector<std::string>& environment) {
   const std::vector<char*> arguments = argument_vector(command);
@@ -48,7 +45,7 @@ Ending launch(const std::filesystem::path& program, const std::vector<std::strin
   for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM})
     sigaddset(&awaited, number);
   sigprocmask(SIG_BLOCK, &awaited, &mask);
-  keep_childrens_statuses();
+  std::signal(SIGCHLD, SIG_DFL);  // if inherited as ignored, no status is kept
 
   Ending ending{.started = tick()};
   const pid_t child = fork();
@@ -85,19 +82,6 @@ std::string describe_failure(const Ending& ending) {
   const char* const name = sigabbrev_np(WTERMSIG(ending.status));
   return name != nullptr ? fmt::format("killed by SIG{}", name)
                          : fmt::format("killed by signal {}", WTERMSIG(ending.status));
-}
-
-int end_like(const Ending& ending) {
-  if (WIFEXITED(ending.status)) return WEXITSTATUS(ending.status);
-  const int number = WTERMSIG(ending.status);
-  prctl(PR_SET_DUMPABLE, 0);  // our core would replace the program's
-  std::signal(number, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, number);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  std::raise(number);
-  return 128 + number;
 }
 
 }  // namespace rib::profile

@@ -1,19 +1,15 @@
 #include "profile/lock_names.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <map>
-#include <memory>
-#include <optional>
 #include <set>
 
 #include "base/text.hpp"
+#include "build/symbols.hpp"
 #include "profile/arch/call_target.hpp"
-#include "profile/elf_file.hpp"
 
 namespace rib::profile {
 namespace {
@@ -21,25 +17,27 @@ namespace {
 /// A variable with more locks than this is an array of them, and gets one row.
 constexpr std::size_t most_members = 16;
 
-std::string readable_symbol(const std::string& symbol) {
-  // The compiler's suffixes, such as .cold and .0, and versions. A name like `m` would demangle as a type.
-  std::string bare = symbol.substr(0, symbol.find_first_of(".@", 1));
-  if (!bare.starts_with("_Z")) return bare;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(bare.c_str(), nullptr, nullptr, nullptr), std::free);
-  return text ? replace_all(text.get(), "(anonymous namespace)::", "") : bare;
+struct Symbol {
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  std::string name;
+};
+
+std::string readable_symbol(build::Symbol symbol) {
+  // The compiler's suffixes, such as .cold and .0, and versions.
+  symbol.mangled.erase(std::min(symbol.mangled.find_first_of(".@", 1), symbol.mangled.size()));
+  return replace_all(symbol.readable(), "(anonymous namespace)::", "");
 }
 
 /// The symbols of one file. Places are numbered by all that the file holds, and not by those that a run came
 /// to, so that a name means the same lock in every run.
 class SymbolFinder {
  public:
-  explicit SymbolFinder(const std::string& path) {
-    try {
-      symbols_ = file_.emplace(path).symbols();
-    } catch (const std::system_error&) {  // the file has gone, so its addresses must do
+  explicit SymbolFinder(const std::string& path) : file_(path) {
+    for (const build::Symbol& one : file_.all()) {
+      if (file_.at(one.begin) == &one)
+        symbols_.push_back({one.begin, one.end - one.begin, readable_symbol(one)});
     }
-    for (Symbol& symbol : symbols_) symbol.name = readable_symbol(symbol.name);
   }
 
   /// Null if no symbol covers the address.
@@ -59,8 +57,8 @@ class SymbolFinder {
   [[nodiscard]] std::ptrdiff_t calls_before(const Symbol& function, std::uint64_t address) const {
     std::vector<std::uint64_t> targets;  // as if a call ended at every byte
     for (const Symbol& part : std::span(symbols_.data(), &function + 1)) {
-      if (!file_ || part.name != function.name) continue;
-      const std::vector<char> code = file_->contents(part);
+      if (part.name != function.name) continue;
+      const std::string_view code = file_.bytes_at(part.address).substr(0, part.bytes);
       std::int32_t last_bytes = 0;
       for (std::size_t end = sizeof last_bytes; end <= code.size() && part.address + end <= address + 1;
            ++end) {
@@ -72,7 +70,7 @@ class SymbolFinder {
   }
 
  private:
-  std::optional<ElfFile> file_;
+  build::Symbols file_;
   std::vector<Symbol> symbols_;
 };
 

@@ -9,8 +9,9 @@
 
 #include <cstdlib>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "profile/elf_file.hpp"
+#include "build/elf.hpp"
 
 namespace rib::profile {
 namespace {
@@ -75,17 +76,14 @@ std::string why_invisible(const fs::path& program) {
                    "Profile a plain copy of it, or run rib as the user that it becomes");
   }
   if (!is_executable_file(binary) || access(binary.c_str(), R_OK) != 0) return {};
-  const ElfFile file(binary);
-  if (!file.is_elf()) return {};
-  const ElfFile own("/proc/self/exe");
-  if (!file.is_like(own))
+  const build::FileKind kind = build::kind_of(binary);
+  if (build::is_foreign(binary))
     return because("is built for another architecture or word size", "Build it as rib is built");
-  const std::string loader = file.interpreter();
-  if (loader.empty() && binary.filename() != fs::path(own.interpreter()).filename()) {
+  if (kind == build::FileKind::static_program) {
     return because("is statically linked, so no library can be preloaded into it",
                    "Link it dynamically; if it only starts another program, profile that one");
   }
-  if (loader.find("ld-musl") != std::string::npos)
+  if (kind == build::FileKind::program && build::loader_of(binary).find("ld-musl") != std::string::npos)
     return because("uses the musl C library", "Build it against glibc");
   return {};
 }

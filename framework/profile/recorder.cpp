@@ -16,7 +16,6 @@
 #include "platform/affinity.hpp"
 #include "platform/scheduling.hpp"
 #include "platform/topology.hpp"
-#include "profile/launch.hpp"
 
 namespace rib::profile {
 namespace {
@@ -98,7 +97,6 @@ void Recorder::measure_floors() {
   arena_->settings.floor_only = true;
   // Any program will do, since the library ends it before it begins. The last two variables are ours.
   const std::vector<std::string> entries = environment();
-  keep_childrens_statuses();
   const ProcessResult result = run_process({"env", entries.end()[-2], entries.end()[-1], "env", "true"});
   if (arena_->region_floor.cost_ticks != 0) return;
   throw std::runtime_error(one_line(fmt::format(

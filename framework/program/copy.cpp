@@ -39,7 +39,7 @@ pid_t start_keeper(const FileDescriptor& socket, const FileDescriptor& brief) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   const std::vector<std::string> command = {"program-keeper", std::string(keeper_command)};
   pid_t keeper = 0;
-  // A worker may be a user's executable, but its parent is always rib.
+  // A worker may be a user's executable, but its warden is always rib.
   const std::string program = "/proc/" + std::to_string(getppid()) + "/exe";
   const int error =
       posix_spawn(&keeper, program.c_str(), &actions, &attributes, argument_vector(command).data(), environ);
@@ -67,9 +67,9 @@ Copy::Copy(const Stage& stage, detail::Host& host, const std::string& name, Pati
   const bool is_short = folder.parent_path().native().size() + 16 <= longest_scratch_path;
   invocation_ = invocation_of(*stage.type, stage.values,
                               is_short ? scratch : fmt::format("/proc/{}/cwd/{}", keeper_, name));
-  brief.write_all(encode_brief({invocation_, scratch, folder.parent_path(), host.other_core().value_or(-1),
-                                patience.hang_ns, patience.timeout_ns,
-                                static_cast<double>(monotonic_ns()) + patience.timeout_ns}));
+  brief.write_all(
+      encode_brief({invocation_, scratch, host.other_core().value_or(-1), patience.hang_ns,
+                    patience.timeout_ns, static_cast<double>(monotonic_ns()) + patience.timeout_ns}));
 }
 
 Copy::~Copy() {

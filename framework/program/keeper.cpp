@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -17,7 +16,9 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/child.hpp"
 #include "base/process.hpp"
+#include "base/scratch.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plan/wire.hpp"
@@ -27,7 +28,6 @@
 #include "program/drain.hpp"
 #include "program/messages.hpp"
 #include "program/process_tree.hpp"
-#include "program/remove_tree.hpp"
 #include "program/slice.hpp"
 #include "program/written_files.hpp"
 
@@ -36,8 +36,7 @@ namespace rib {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, line, prepare, cleanup, environment, input, folder, scratch,
                                    accepted_status)
 namespace program {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, invocation, scratch, lock, other_cpu, hang_ns, timeout_ns,
-                                   deadline_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, invocation, scratch, other_cpu, hang_ns, timeout_ns, deadline_ns)
 }  // namespace program
 // NOLINTEND
 }  // namespace rib
@@ -114,10 +113,7 @@ int become_program(void* argument) {
 class Keeper {
  public:
   explicit Keeper(Brief brief)
-      : brief_(std::move(brief)),
-        lock_(FileDescriptor::open(brief_.lock, O_RDONLY | O_DIRECTORY)),
-        timer_slack_ns_(static_cast<unsigned long>(prctl(PR_GET_TIMERSLACK))) {
-    flock(lock_.get(), LOCK_SH);
+      : brief_(std::move(brief)), timer_slack_ns_(static_cast<unsigned long>(prctl(PR_GET_TIMERSLACK))) {
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
@@ -372,8 +368,7 @@ class Keeper {
   static constexpr double longest_gap_ns = 20e6;
 
   Brief brief_;
-  FileDescriptor lock_;
-  ProcessTree tree_;  // after the lock, so that the processes end before it is released
+  ProcessTree tree_;
   std::optional<Backstop> backstop_;
   FileDescriptor output_;
   FileDescriptor children_;

@@ -15,7 +15,6 @@ namespace rib::program {
 struct Brief {
   Invocation invocation;
   std::string scratch;            ///< the real path of what the invocation may know by a shorter one
-  std::string lock;               ///< a folder that it keeps locked until the last process is gone
   int other_cpu = -1;             ///< for its backstop, if there is one
   double hang_ns = unlimited_ns;  ///< as in Patience
   double timeout_ns = unlimited_ns;

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "base/child.hpp"
 #include "base/text.hpp"
 
 namespace rib::program {
@@ -73,21 +74,12 @@ double ns_of(const timeval& time) {
 
 }  // namespace
 
-std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> entries;
-  std::error_code gone;
-  for (std::filesystem::directory_iterator entry(folder, gone), end; entry != end; entry.increment(gone))
-    entries.push_back(entry->path());
-  return entries;
-}
-
 double runnable_ns(pid_t process) {
   const std::vector<std::string> fields = split(proc_text(fmt::format("/proc/{}/schedstat", process)), ' ');
   return fields.size() < 2 ? 0 : std::stod(fields[0]) + std::stod(fields[1]);
 }
 
-// A kernel that has this file also lists each thread's children.
-ProcessTree::ProcessTree() : last_pid_file_(FileDescriptor::open("/proc/sys/kernel/ns_last_pid", O_RDONLY)) {
+ProcessTree::ProcessTree() : last_pid_file_(FileDescriptor::open_if_any("/proc/sys/kernel/ns_last_pid")) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
@@ -96,12 +88,9 @@ void ProcessTree::find_members() {
   for (std::vector<pid_t> parents = {getpid()}; !parents.empty();) {
     const pid_t parent = parents.back();
     parents.pop_back();
-    for (const std::filesystem::path& thread : threads_of(parent)) {
-      for (const std::string& number : split(trim(proc_text(thread / "children")), ' ')) {
-        const pid_t child = std::stoi(number);
-        if (found.emplace(child, cpu_ns_.contains(child) ? cpu_ns_.at(child) : 0).second)
-          parents.push_back(child);
-      }
+    for (const pid_t child : children_of(parent)) {
+      if (found.emplace(child, cpu_ns_.contains(child) ? cpu_ns_.at(child) : 0).second)
+        parents.push_back(child);
     }
   }
   cpu_ns_ = std::move(found);
@@ -113,7 +102,8 @@ void ProcessTree::find_members() {
 bool ProcessTree::refresh() {
   constexpr int looks_for_a_change = 3;
   std::array<char, 16> buffer{};
-  if (const std::string_view last = last_pid_file_.read_at(0, buffer); last != last_pid_) {
+  if (const std::string_view last = last_pid_file_ ? last_pid_file_->read_at(0, buffer) : "";
+      last.empty() || last != last_pid_) {
     last_pid_ = last;
     looks_due_ = looks_for_a_change;
   }

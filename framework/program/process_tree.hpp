@@ -49,7 +49,7 @@ class ProcessTree {
   /// Returns whether it has looked again.
   bool refresh();
 
-  FileDescriptor last_pid_file_;
+  std::optional<FileDescriptor> last_pid_file_;  ///< without it, every turn takes a look
   std::string last_pid_;
   int looks_due_ = 0;
   std::map<pid_t, double> cpu_ns_;  ///< of each member, when it was last seen
@@ -58,8 +58,5 @@ class ProcessTree {
 
 /// For how long the first thread of a process has run or been ready to. It is 0 if the kernel does not say.
 double runnable_ns(pid_t process);
-
-/// The entries of a folder in /proc, which may vanish at any time.
-std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
 }  // namespace rib::program

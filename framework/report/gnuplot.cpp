@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/files.hpp"
+#include "base/output.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -251,13 +251,15 @@ std::string file_stem(std::string_view name) {
 }
 
 std::string gnuplot_string(std::string_view text) {
-  // Backquotes run commands even inside quotes, so all but the plainest bytes are written in octal.
+  // Backquotes run commands even inside quotes, so all but the plainest bytes are written in octal. Versions
+  // of gnuplot disagree on how many digits such an escape has, so it ends its string, and the next is joined
+  // on.
   std::string quoted = "\"";
   for (const char letter : fit_for_xml(text)) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool plain =
-        std::isalnum(byte) != 0 || std::string_view(" .,:=()-_").find(letter) != std::string_view::npos;
-    quoted += plain ? std::string(1, letter) : fmt::format("\\0{:03o}", byte);
+    const bool plain = std::isalnum(byte) != 0 || byte >= 0x80 ||
+                       std::string_view(" .,:=()-_/+%<>").find(letter) != std::string_view::npos;
+    quoted += plain ? std::string(1, letter) : fmt::format(R"(\{:03o}".")", byte);
   }
   return quoted + '"';
 }
@@ -273,12 +275,13 @@ std::vector<fs::path> write_charts(std::span<const Chart> charts, const fs::path
       stem = fmt::format("{}-{}", file_stem(chart.name), copy);
     scripts.push_back(script_of(chart, format, gnuplot_string(stem + ".dat")));
     pictures.push_back(folder / fmt::format("{}.{}", stem, format));
-    write_file(folder / (stem + ".dat"), data_of(chart));
-    write_file(folder / (stem + ".gp"),
-               fmt::format("set output {}\n{}", gnuplot_string(pictures.back().filename().native()),
-                           scripts.back()));
+    write_output(folder / (stem + ".dat"), data_of(chart));
+    write_output(folder / (stem + ".gp"),
+                 fmt::format("set output {}\n{}", gnuplot_string(pictures.back().filename().native()),
+                             scripts.back()));
   }
-  for (std::size_t i = 0; i < pictures.size(); ++i) write_file(pictures[i], run_gnuplot(scripts[i], folder));
+  for (std::size_t i = 0; i < pictures.size(); ++i)
+    write_output(pictures[i], run_gnuplot(scripts[i], folder));
   return pictures;
 }
 

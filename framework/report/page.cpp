@@ -70,14 +70,14 @@ std::vector<std::string> gaps_of(const ExperimentSummary& summary) {
 
 class PageMaker {
  public:
-  PageMaker(const Store& store, std::vector<ProfileRun> profiles)
-      : summaries_(summarise(store)),
+  PageMaker(const Store& store, std::vector<ProfileRun> profiles, Calibration calibration)
+      : summaries_(summarise(store, calibration)),
         probes_(latest_probes(store.probes())),
         profiles_(summarise_profiles(std::move(profiles))),
         answers_(store.answers()) {
-    // An experiment that a study built has no file, and its answer speaks for it.
+    // The answer of a study speaks for the experiments that it built.
     const auto of_studies = std::ranges::stable_partition(
-        summaries_, [](const ExperimentSummary& one) { return !one.experiment.source.empty(); });
+        summaries_, [](const ExperimentSummary& one) { return one.experiment.origin == Origin::user; });
     own_count_ = summaries_.size() - of_studies.size();
   }
 
@@ -213,7 +213,7 @@ class PageMaker {
     html += folded_table(std::move(table), "rib summary");
     std::string source = record.source;
     for (const std::string& assignment : record.overrides) source += "\n# --set " + assignment;
-    return html + folded("Experiment file", html_element("pre", source));
+    return source.empty() ? html : html + folded("Experiment file", html_element("pre", source));
   }
 
   std::string profile(const ProfileSummary& summary) {
@@ -243,8 +243,9 @@ class PageMaker {
 
 }  // namespace
 
-Page make_page(const Store& store, const std::string& title, std::vector<ProfileRun> profiles) {
-  return PageMaker(store, std::move(profiles)).make(title);
+Page make_page(const Store& store, const std::string& title, std::vector<ProfileRun> profiles,
+               Calibration calibration) {
+  return PageMaker(store, std::move(profiles), calibration).make(title);
 }
 
 }  // namespace rib

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "stats/summary.hpp"
 #include "store/profile_records.hpp"
 #include "store/store.hpp"
 
@@ -13,6 +14,7 @@ struct Page {
 };
 
 /// One self-contained page about everything in a store. It has no script and fetches nothing.
-Page make_page(const Store& store, const std::string& title, std::vector<ProfileRun> profiles = {});
+Page make_page(const Store& store, const std::string& title, std::vector<ProfileRun> profiles = {},
+               Calibration calibration = Calibration::left_out);
 
 }  // namespace rib

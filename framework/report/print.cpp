@@ -16,7 +16,7 @@ void print_sentences(const std::vector<std::string>& sentences, Format format) {
   if (!is_for_people(format)) return print_notes(sentences);
   std::cout << '\n';
   for (const std::string& line : sentences)
-    std::cout << (format == Format::markdown ? "- " : "") << line << '\n';
+    std::cout << (format == Format::markdown ? "- " : "") << as_text(line, format) << '\n';
   std::cout.flush();
 }
 

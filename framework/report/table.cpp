@@ -50,10 +50,6 @@ std::string escape_markdown(std::string_view text) {
   return escaped;
 }
 
-std::string for_people(std::string_view text, Format format) {
-  return format == Format::markdown ? escape_markdown(one_line(text)) : one_line(text);
-}
-
 std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(
       std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
@@ -91,6 +87,10 @@ Format parse_format(std::string_view name) {
   if (found == names.end())
     throw InputError(fmt::format("there is no format '{}'; {}", one_line(name), suggest(name, names)));
   return static_cast<Format>(found - names.begin());
+}
+
+std::string as_text(std::string_view text, Format format) {
+  return format == Format::markdown ? escape_markdown(one_line(text)) : one_line(text);
 }
 
 Cell number_cell(double value) { return std::isfinite(value) ? Cell(value) : Cell(); }
@@ -170,9 +170,9 @@ void TableWriter::write_page() {
   std::vector<bool> numeric;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     numeric.push_back(is_numeric(columns_[c], page_, c));
-    lines.front().push_back(for_people(columns_[c].name, format_));
+    lines.front().push_back(as_text(columns_[c].name, format_));
     for (std::size_t r = 1; r < lines.size(); ++r) {
-      lines[r].push_back(for_people(format_cell(page_[r - 1][c], columns_[c].unit), format_));
+      lines[r].push_back(as_text(format_cell(page_[r - 1][c], columns_[c].unit), format_));
       widths_[c] = std::max(widths_[c], width_of(lines[r].back()));
     }
   }
@@ -208,7 +208,7 @@ void TableWriter::finish() {
 
 void write_table(std::ostream& out, const Table& table, Format format) {
   for (std::size_t i = 0; i < table.caption.size() && is_for_people(format); ++i) {
-    const std::string line = for_people(table.caption[i], format);
+    const std::string line = as_text(table.caption[i], format);
     out << (format == Format::table ? line : i == 0 ? "### " + line + "\n" : "- " + line) << '\n';
     if (i + 1 == table.caption.size() && (format == Format::table || i > 0)) out << '\n';
   }

@@ -25,6 +25,9 @@ Format parse_format(std::string_view name);
 /// People get units, and may get fewer columns; programs get every column, in bytes and nanoseconds.
 inline bool is_for_people(Format format) { return format == Format::table || format == Format::markdown; }
 
+/// One line in which nothing is markup. All that people are shown goes through it.
+std::string as_text(std::string_view text, Format format);
+
 /// Unknown for NaN and infinity.
 Cell number_cell(double value);
 /// As people read it; empty if unknown.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/scratch.hpp"
 #include "platform/affinity.hpp"
 #include "platform/layout_pool.hpp"
 #include "platform/memory.hpp"
@@ -11,7 +12,6 @@
 #include "platform/timer.hpp"
 #include "run/describe.hpp"
 #include "run/kept_state.hpp"
-#include "run/scratch.hpp"
 
 namespace rib {
 namespace {

@@ -12,6 +12,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "plan/sample_layout.hpp"
+#include "plan/secrets.hpp"
 #include "platform/mapping.hpp"
 #include "platform/memory.hpp"
 #include "store/store.hpp"
@@ -49,7 +50,7 @@ void visit_parameters(const Experiment& experiment, const Point& point, Visit vi
       if (is_baseline && experiment.file.baseline.find(parameter.name) == nullptr) continue;
       const auto unit = parameter.type == Parameter::Type::size ? Column::Unit::bytes : Column::Unit::none;
       visit(column(parameter.name, unit),
-            is_ignored(parameter, stage) ? Cell() : cell_of(parameter, stage.values[i]),
+            is_ignored(parameter, stage) ? Cell() : cell_of(parameter, shown_value(stage, i)),
             stage.written.contains(i) ? stage.written.at(i) : "");
     }
   }
@@ -129,20 +130,23 @@ ExperimentRecord describe_experiment(const Plan& plan, const MachineRecord& mach
                           .purpose = experiment.purpose,
                           .expect = experiment.expect,
                           .published = experiment.published,
-                          .source = experiment.file.source.text,
-                          .overrides = experiment.file.overrides,
+                          .source = shown_file(experiment.file.source.text),
                           .repeats = static_cast<std::int64_t>(experiment.repeats),
                           .warmup = static_cast<std::int64_t>(experiment.warmup),
                           .seed = static_cast<std::int64_t>(experiment.seed),
                           .realtime = experiment.realtime,
                           .awake = experiment.awake,
                           .cpus = static_cast<std::int64_t>(experiment.cpus),
-                          .inputs = plan.input_hashes};
+                          .inputs = plan.input_hashes,
+                          .origin = experiment.origin};
+  std::ranges::transform(experiment.file.overrides, std::back_inserter(record.overrides), shown_assignment);
   for (const auto& [plugin, build] : plan.builds) record.builds.push_back(*build);
   std::set<std::vector<std::pair<const WorkloadType*, std::string>>> shapes;
   for (std::size_t i = 0; i < experiment.sweep.size(); ++i) {
     const Point point = experiment.sweep.at(i);
     std::vector<std::pair<const WorkloadType*, std::string>> shape;
+    record.source = without_secrets_of(point.stages, std::move(record.source));
+    for (std::string& given : record.overrides) given = without_secrets_of(point.stages, std::move(given));
     record.is_batched |= point.measured().batch_ns > 0 || (point.protocol && point.protocol->is_long);
     shape.reserve(point.stages.size());
     for (const Stage& stage : point.stages) shape.emplace_back(stage.type, stage.placement);

@@ -10,6 +10,7 @@ namespace rib {
 /// How long one run of each point will take. The workloads' own estimates are only rough, so they are
 /// corrected by a few seconds' trial of some points. Points that write files are not tried; nothing is
 /// stored.
-std::vector<double> estimate_ns(const Plan& plan, const Cpu& cpu, const MachineRecord& machine);
+std::vector<std::vector<double>> estimate_ns(std::span<const Plan> plans, const Cpu& cpu,
+                                             const MachineRecord& machine);
 
 }  // namespace rib

@@ -1,11 +1,12 @@
 #include "run/slurm.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
-#include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/output.hpp"
 #include "base/text.hpp"
 
 namespace rib {
@@ -60,7 +61,11 @@ ProcessResult submit(const ArrayJob& job, std::vector<std::string> sbatch) {
         "there is no sbatch here; submit from a Slurm login node, or give another scheduler rib run --shard "
         "I/N");
   }
-  write_file(sbatch.emplace_back(job.parts / "job.sh"), batch_script(job));
+  std::filesystem::create_directories(job.parts);
+  // The script holds the values of --set as they were typed.
+  const mode_t mask = umask(S_IRWXG | S_IRWXO);
+  write_output(sbatch.emplace_back(job.parts / "job.sh"), batch_script(job));
+  umask(mask);
   fmt::print(stderr, "Submitting {}; their stores and logs go to {}\n", counted(job.tasks, "task"),
              job.parts.native());
   ProcessResult result = run_process(sbatch);

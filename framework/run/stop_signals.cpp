@@ -8,6 +8,7 @@ namespace rib {
 namespace {
 
 constexpr std::array<int, 3> stop_signals = {SIGINT, SIGTERM, SIGHUP};
+int latest_stop = 0;
 
 }  // namespace
 
@@ -29,16 +30,19 @@ void StopSignals::wait(double ns) {
   const auto whole_ns = static_cast<std::int64_t>(std::clamp(ns, 0.0, 3600e9));
   const timespec timeout{whole_ns / 1'000'000'000, whole_ns % 1'000'000'000};
   const int number = sigtimedwait(&awaited_, nullptr, &timeout);
-  if (number > 0 && number != SIGCHLD) received_ = number;
+  if (number > 0 && number != SIGCHLD) latest_stop = received_ = number;
 }
 
 int StopSignals::received() {
   sigset_t stops = awaited_;
   sigdelset(&stops, SIGCHLD);
   const timespec at_once{};
-  for (int number = 0; (number = sigtimedwait(&stops, nullptr, &at_once)) > 0;) received_ = number;
+  for (int number = 0; (number = sigtimedwait(&stops, nullptr, &at_once)) > 0;)
+    latest_stop = received_ = number;
   return received_;
 }
+
+int StopSignals::latest() { return latest_stop; }
 
 void StopSignals::ignore_in_child() {
   for (const int number : stop_signals) std::signal(number, SIG_IGN);

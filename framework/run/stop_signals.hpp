@@ -14,6 +14,8 @@ class StopSignals {
 
   /// The signal that asked to stop, or 0.
   [[nodiscard]] int received();
+  /// The last that any of these objects has received, or 0.
+  [[nodiscard]] static int latest();
   /// Sleeps until a stop is asked for, a child ends, or the time has passed.
   void wait(double ns);
 

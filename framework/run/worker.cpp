@@ -7,12 +7,14 @@
 
 #include <deque>
 
+#include "base/child.hpp"
 #include "base/errors.hpp"
 #include "base/hash.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "build/launch.hpp"
+#include "plan/secrets.hpp"
 #include "platform/affinity.hpp"
 #include "platform/timer.hpp"
 #include "runtime/notes.hpp"
@@ -21,16 +23,13 @@
 namespace rib {
 namespace {
 
-/// One of a job's processes. It ends with this object at the latest.
-class WorkerProcess {
- public:
-  WorkerProcess(const Job& job, std::size_t index, std::span<const int> files, Outcome& outcome) {
-    const WorkloadType* const host = host_of(job.stages, job.protocol, index);
-    const build::Launch launch(host != nullptr ? host->plugin : "");
-    std::vector<std::string> task = {std::string(runtime::work_task), std::to_string(index)};
-    for (const int fd : files) task.push_back(std::to_string(fd));
-    id_ = fork_dependant();
-    if (id_ != 0) return;
+void start_worker(std::deque<Child>& processes, const Job& job, std::span<const int> files,
+                  Outcome& outcome) {
+  const WorkloadType* const host = host_of(job.stages, job.protocol, processes.size());
+  const build::Launch launch(host != nullptr ? host->plugin : "");
+  std::vector<std::string> task = {std::string(runtime::work_task), std::to_string(processes.size())};
+  for (const int fd : files) task.push_back(std::to_string(fd));
+  processes.emplace_back(Child::Kind::subject, [&] {
     try {
       StopSignals::ignore_in_child();
       fcntl(job.layout_pool, F_SETFD, 0);
@@ -42,21 +41,8 @@ class WorkerProcess {
       outcome.is_unstarted = true;
       outcome.reason.set(error.what());
     }
-    _exit(1);
-  }
-  WorkerProcess(const WorkerProcess&) = delete;
-  WorkerProcess& operator=(const WorkerProcess&) = delete;
-  ~WorkerProcess() {
-    if (id_ != 0) end();
-  }
-
-  [[nodiscard]] bool is_over() const { return has_ended(id_); }
-  /// Returns its wait status.
-  int end() { return end_dependant(std::exchange(id_, 0)); }
-
- private:
-  pid_t id_ = 0;
-};
+  });
+}
 
 /// A process that ended before its work was done, or had to be ended.
 struct LostProcess {
@@ -65,7 +51,7 @@ struct LostProcess {
 };
 
 /// Returns when every process is over, or one has failed, or the command must stop.
-std::optional<LostProcess> supervise(std::deque<WorkerProcess>& processes, const Outcome& outcome,
+std::optional<LostProcess> supervise(std::deque<Child>& processes, const Outcome& outcome,
                                      const WorkerLimits& limits, StopSignals& signals) {
   const auto start_ns = static_cast<double>(monotonic_ns());
   double progress_ns = start_ns;
@@ -73,7 +59,7 @@ std::optional<LostProcess> supervise(std::deque<WorkerProcess>& processes, const
   while (true) {
     std::size_t over = 0;
     for (std::size_t i = 0; i < processes.size(); ++i) {
-      if (!processes[i].is_over()) continue;
+      if (!processes[i].has_ended()) continue;
       if (!outcome.finished.at(i)) return LostProcess{i, "the worker " + describe_end(processes[i].end())};
       ++over;
     }
@@ -125,6 +111,7 @@ Failure failure_of(const Job& job, const Outcome& outcome, const LostProcess& lo
   Failure failure{has_told ? outcome.end.load() : Failure::Kind::failed, std::nullopt,
                   has_told ? outcome.reason.get() : lost.reason};
   if (const std::string warning = outcome.warning.get(); !warning.empty()) failure.reason += "; " + warning;
+  failure.reason = without_secrets_of(job.stages, failure.reason);
   const auto named = std::ranges::find(job.stages, outcome.stage.get(), &Stage::name);
   if (named != job.stages.end()) {
     failure.stage = named - job.stages.begin();
@@ -166,7 +153,7 @@ Job job_of(const Plan& plan, std::size_t position, std::uint64_t run, std::uint6
           .awake = experiment.awake,
           .cpus = own_cpus(cpu, experiment.cpus),
           .cpus_are_stated = experiment.cpus > 0,
-          .needs_whole_subject = experiment.needs_whole_subject,
+          .needs_whole_subject = experiment.origin != Origin::user,
           .other_core = cpu.other_core.value_or(-1)};
   for (std::size_t process = 0; process < job.protocol.processes(); ++process) {
     const WorkloadType* const host = host_of(job.stages, job.protocol, process);
@@ -201,10 +188,9 @@ std::optional<FinishedRun> run_worker(const Job& job, const WorkerLimits& limits
 
   std::optional<LostProcess> lost;
   {
-    std::deque<WorkerProcess> processes;
+    std::deque<Child> processes;
     for (std::size_t i = 0; i < job.protocol.processes(); ++i)
-      processes.emplace_back(job, i, std::array{job_file.get(), buffer_file.get(), state_file.get()},
-                             outcome);
+      start_worker(processes, job, std::array{job_file.get(), buffer_file.get(), state_file.get()}, outcome);
     lost = supervise(processes, outcome, limits, signals);
   }
   if (outcome.is_unstarted) throw std::runtime_error("cannot begin to measure: " + outcome.reason.get());

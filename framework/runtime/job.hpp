@@ -27,7 +27,7 @@ struct Job {
   bool cpus_are_stated = false;
   /// If no number is stated, a plug-in starts with all these, and keeps them if its threads use them.
   std::vector<int> spare_cpus;
-  bool needs_whole_subject = false;  ///< as in Experiment
+  bool needs_whole_subject = false;  ///< interference must reach every CPU that the subject uses
   std::vector<int> co_runner_cpus;
   int other_core = -1;
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/errors.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "stats/pairing.hpp"
 
@@ -73,6 +74,13 @@ std::vector<std::string> input_hashes(const PointSummary& row, const ExperimentR
   return hashes;
 }
 
+/// Release 0.2 stored the values of `env` themselves, so those are paired by their digests.
+Cell as_digest(const Cell& cell) {
+  if (const auto* const whole = std::get_if<std::int64_t>(&cell)) return digest_for(std::to_string(*whole));
+  const auto* const text = std::get_if<std::string>(&cell);
+  return text != nullptr ? digest_for(*text) : cell;
+}
+
 using PointKey = std::pair<std::string, std::map<std::string, Cell>>;
 
 /// A parameter that only one side has, as after a release that added it, is no obstacle unless it varies.
@@ -89,8 +97,9 @@ PointKey key_of(const ExperimentSummary& own, const PointSummary& row, const Exp
     };
     if (column.part == Part::baseline || row.parameters[i] == Cell()) continue;
     if (is_shared || !has_stage || varies())
-      key.second[name] = row.written.contains(name) ? row.written.at(name)
-                                                    : without_folder(row.parameters[i], own.experiment);
+      key.second[name] = row.written.contains(name)       ? row.written.at(name)
+                         : column.key.starts_with("env.") ? as_digest(row.parameters[i])
+                                                          : without_folder(row.parameters[i], own.experiment);
   }
   return key;
 }

@@ -142,6 +142,14 @@ double student_factor(double degrees_of_freedom, double confidence) {
   return boost::math::quantile(boost::math::students_t(degrees_of_freedom), (1 + confidence) / 2);
 }
 
+std::vector<std::pair<std::string_view, double>> aggregates_of(const std::vector<double>& values) {
+  const Spread spread = spread_of(values);
+  return {{"mean", spread.mean},
+          {"median", median(values)},
+          {"stddev", spread.deviation},
+          {"cv", spread.deviation / spread.mean}};
+}
+
 Estimate arithmetic_estimate(std::span<const double> runs, double confidence) {
   const Spread spread = spread_of(runs);
   const double reach = spread.reach(confidence);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <queue>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/quantile.hpp"
@@ -84,5 +85,8 @@ struct RunKind {
 /// alike, and that no number of runs removes. Unknown if any run is.
 Estimate geometric_estimate(std::span<const double> runs, double resolution = 0,
                             double confidence = 1 - usual_error, RunKind kind = {});
+
+/// The mean, median, stddev and cv, under those names and in that order.
+std::vector<std::pair<std::string_view, double>> aggregates_of(const std::vector<double>& values);
 
 }  // namespace rib

@@ -18,12 +18,13 @@ double ratio_resolution(const PointSummary& row) {
 }
 
 /// The latest attempt decides: a point that failed and was then resumed is in order.
-void set_status(PointSummary& row, const PointRecord& point,
-                std::span<const MeasurementRecord> measurements) {
+void set_status(PointSummary& row, const PointRecord& point, std::span<const MeasurementRecord> measurements,
+                Origin origin) {
   if (measurements.empty()) {
     row.status = status::skipped;
     row.is_unmeasured = point.skip_reason.empty();
-    row.reason = row.is_unmeasured ? std::string(not_measured_yet) : point.skip_reason;
+    row.reason = row.is_unmeasured ? std::string(origin == Origin::user ? not_measured_yet : not_measured)
+                                   : point.skip_reason;
     return;
   }
   row.status = measurements.back().status;
@@ -99,17 +100,19 @@ ExperimentSummary summarise(const Store& store, const ExperimentRecord& experime
       combine_runs(row, summary.experiment.figures.size());
       if (bracket_weighs_on_counts(row, summary.experiment)) row.flags.emplace_back(flag::counter_overhead);
       if (counters_change_time(row)) row.flags.emplace_back(flag::counters_disturb);
-      set_status(row, point, measurements);
+      set_status(row, point, measurements, experiment.origin);
     }
   }
   flag_cold_baselines(summary);
   return summary;
 }
 
-std::vector<ExperimentSummary> summarise(const Store& store) {
+std::vector<ExperimentSummary> summarise(const Store& store, Calibration calibration) {
   std::vector<ExperimentSummary> summaries;
-  for (const ExperimentRecord& experiment : store.experiments())
-    summaries.push_back(summarise(store, experiment));
+  for (const ExperimentRecord& experiment : store.experiments()) {
+    if (calibration == Calibration::included || experiment.origin != Origin::calibration)
+      summaries.push_back(summarise(store, experiment));
+  }
   return summaries;
 }
 

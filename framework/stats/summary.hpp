@@ -66,6 +66,7 @@ double common_baseline_ns(std::span<const PointSummary* const> rows);
 
 /// Only the measurements `after` that one count.
 ExperimentSummary summarise(const Store& store, const ExperimentRecord& experiment, std::int64_t after = 0);
-std::vector<ExperimentSummary> summarise(const Store& store);
+enum class Calibration { included, left_out };
+std::vector<ExperimentSummary> summarise(const Store& store, Calibration calibration = Calibration::included);
 
 }  // namespace rib

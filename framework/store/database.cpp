@@ -77,7 +77,8 @@ void Database::check(int result) const {
   }
   std::string message = fmt::format("{}: {}", path_.native(), sqlite3_errmsg(connection_.get()));
   if (result == SQLITE_FULL || result == SQLITE_IOERR) {
-    message += "; what was stored before is safe: make room on its disk, and continue with --resume";
+    message +=
+        "; what was stored before is safe: make room on its disk; rib run --resume then continues a batch";
   }
   throw std::runtime_error(message);
 }
@@ -85,6 +86,8 @@ void Database::check(int result) const {
 void Database::execute(std::string_view script) const {
   check(sqlite3_exec(connection_.get(), std::string(script).c_str(), nullptr, nullptr, nullptr));
 }
+
+bool Database::is_private() const { return *sqlite3_db_filename(connection_.get(), "main") == '\0'; }
 
 std::int64_t Database::last_row_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
 

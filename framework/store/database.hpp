@@ -35,6 +35,7 @@ class Database {
   void copy_to(const Database& target, const char* schema) const;
 
   void execute(std::string_view script) const;
+  [[nodiscard]] bool is_private() const;
   [[nodiscard]] std::int64_t last_row_id() const;
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

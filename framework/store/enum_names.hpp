@@ -19,6 +19,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Part, {{Part::none, ""},
                                     {Part::measured, "measured"},
                                     {Part::interferer, "interferer"},
                                     {Part::baseline, "baseline"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Origin, {{Origin::user, "user"},
+                                      {Origin::study, "study"},
+                                      {Origin::calibration, "calibration"}})
 // NOLINTEND
 
 }  // namespace rib

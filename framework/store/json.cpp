@@ -19,7 +19,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, name, path, file_hash, id, compi
 // With defaults, so that a record that was stored without a key still opens.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ExperimentRecord, purpose, expect, published, source,
                                                 overrides, repeats, warmup, seed, parameters, figures, plot,
-                                                counters, realtime, awake, cpus, inputs, is_batched, builds)
+                                                counters, realtime, awake, cpus, inputs, origin, is_batched,
+                                                builds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProfileEntry, kind, name, group, figures, histogram,
                                                 wait_histogram)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProfileRun, release, kernel, command, options, counters,
@@ -70,7 +71,13 @@ std::string definition_to_json(const ExperimentRecord& experiment) { return dump
 void definition_from_json(const std::string& text, ExperimentRecord& experiment) {
   const Json definition = Json::parse(text);
   definition.get_to(experiment);
-  // Release 0.2 marked the batches of rib bench only by this name.
+  // Release 0.2 marked calibrations, and the batches of rib bench, only by their names.
+  if (!definition.contains("origin") && experiment.source.empty()) {
+    const auto has = [&](std::string_view part) { return experiment.name.find(part) != std::string::npos; };
+    const bool calibrates =
+        has("The sentinel ") || has(" under the yardstick ") || has(" after waiting ") || has(" traced as ");
+    experiment.origin = calibrates ? Origin::calibration : Origin::study;
+  }
   if (!definition.contains("is_batched")) experiment.is_batched = experiment.name.ends_with(" when warm");
 }
 

@@ -1,7 +1,10 @@
 // Bringing a store of an earlier format up to date.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "store/json.hpp"
 #include "store/scripts.hpp"
 #include "store/store.hpp"
@@ -19,9 +22,43 @@ void recover_structure(Column& column) {
                                              : Part::interferer;
 }
 
+/// Renames the user's own object, if there is one, that has a name which RIB is about to use.
+void set_aside(const Database& database, const std::string& name) {
+  std::string type;
+  std::string sql;
+  std::string free_name = name;
+  {
+    Statement find(database, "SELECT type, sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE");
+    if (!find.with(name).next()) return;
+    find.read(type, sql);
+    while (find.with(free_name += "_own").next()) {
+    }
+  }
+  if (type == "table") {
+    // Views and triggers follow the new name. With this setting, one that is broken is no obstacle.
+    database.execute(
+        fmt::format("PRAGMA writable_schema = ON; ALTER TABLE {} RENAME TO {}; PRAGMA writable_schema = OFF",
+                    name, free_name));
+  } else {
+    sql.replace(lower_case(sql).find(name, lower_case(sql).find(type) + type.size()), name.size(), free_name);
+    database.execute(fmt::format("DROP {} {}; {}", type, name, sql));
+  }
+  if (database.is_private()) return;
+  fmt::print(stderr, "rib: your {} '{}' in {} is now called '{}', since RIB needs that name\n", type, name,
+             one_line(database.path().native()), free_name);
+}
+
 }  // namespace
 
+void Store::add_profile_tables() {
+  for (const char* const name : {"profile", "region_sample"}) set_aside(database_, name);
+  database_.execute(embedded_text(store_scripts(), "add_profiles.sql"));
+}
+
 void Store::migrate_from_format_1() {
+  for (const char* const name :
+       {"answer", "summary", "summary_by_experiment", "outdate_summary", "point_by_key"})
+    set_aside(database_, name);
   database_.execute(embedded_text(store_scripts(), "from_format_1.sql"));
   Statement update(database_, "UPDATE experiment SET definition = ? WHERE id = ?");
   for (ExperimentRecord& experiment : experiments()) {

@@ -54,7 +54,10 @@ void require_whole_and_known(const Database& database) {
   }
   const auto bytes =
       static_cast<std::uintmax_t>(pragma(database, "page_count") * pragma(database, "page_size"));
-  if (fs::file_size(database.path()) < bytes) {
+  // In WAL mode, which a viewer may choose, the newest pages lie in another file.
+  const bool is_logged =
+      Statement(database, "SELECT journal_mode = 'wal' FROM pragma_journal_mode").only_integer() != 0;
+  if (!is_logged && fs::file_size(database.path()) < bytes) {
     throw InputError(fmt::format("the store {} is truncated; copy it again, or use a new one", name));
   }
 }
@@ -85,12 +88,6 @@ std::optional<Store> Store::open_if_any(const fs::path& path) {
   return is_blank(Database(path, false)) ? std::nullopt : std::optional(open(path));
 }
 
-void Store::require_none_at(const std::filesystem::path& path) {
-  if (std::filesystem::is_regular_file(path) &&
-      FileDescriptor::open(path, O_RDONLY).read_up_to(6) == "SQLite")
-    throw InputError(path.native() + " is a store, and the output would replace it; name another file");
-}
-
 void Store::require_writable(const fs::path& path) {
   require_writable_file(path);
   if (!fs::exists(path)) return;
@@ -114,7 +111,7 @@ Store Store::open_or_create(const fs::path& path, MustStop must_stop) {
       store.rebuild_samples_view();
     }
     if (pragma(database, "user_version") == 1) store.migrate_from_format_1();
-    database.execute(embedded_text(store_scripts(), "add_profiles.sql"));
+    if (!has_profiles(database, "main")) store.add_profile_tables();
     transaction.commit();
   }
   store.take_in_kept_results();

@@ -9,9 +9,11 @@
 namespace rib {
 
 bool has_profiles(const Database& database, std::string_view schema) {
-  return Statement(database, "SELECT count(*) FROM pragma_table_info('profile', ?)")
+  return Statement(database,
+                   "SELECT count(*) FROM pragma_table_info('profile', ?) WHERE name IN ('uid', 'variant', "
+                   "'document')")
              .with(schema)
-             .only_integer() > 0;
+             .only_integer() == 3;
 }
 
 void Store::add_profile(const ProfileRun& run,

@@ -87,6 +87,7 @@ struct ExperimentRecord {
   bool awake = false;
   std::int64_t cpus = 0;                      ///< 0 if the file did not say
   std::map<std::string, std::string> inputs;  ///< a hash of the contents of each file that a parameter names
+  Origin origin = Origin::user;
   bool is_batched = false;          ///< each arm sized its own samples, so slowdowns are per operation
   std::vector<BuildRecord> builds;  ///< of its plug-ins
 };

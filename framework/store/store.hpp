@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -31,9 +32,6 @@ class Store {
   static void keep_beside(const std::filesystem::path& path, const std::function<void(Store&)>& write);
   /// Throws what `open_or_create` would, and changes nothing.
   static void require_writable(const std::filesystem::path& path);
-
-  /// Throws InputError if writing other text to `path` would destroy a store.
-  static void require_none_at(const std::filesystem::path& path);
 
   struct Ids {
     std::int64_t experiment = 0;
@@ -81,8 +79,9 @@ class Store {
 
   explicit Store(Database database) : database_(std::move(database)) {}
 
-  /// Within a transaction.
+  /// These two need a transaction.
   void migrate_from_format_1();
+  void add_profile_tables();
   void take_in_kept_results();
   std::int64_t add_machine(const MachineRecord& machine);
   [[nodiscard]] bool samples_view_covers(const ExperimentRecord& experiment) const;
@@ -90,6 +89,10 @@ class Store {
 
   Database database_;
 };
+
+/// What each sample is given of its run. A workload's figure of such a name takes its place.
+inline constexpr std::array<std::string_view, 4> run_columns = {"started", "flags", "core_ghz",
+                                                                "nops_per_ns"};
 
 /// The parameter columns of all these experiments, each once: measure's first, then each interferer's.
 std::vector<Column> all_parameters(std::span<const ExperimentRecord> experiments);

@@ -43,7 +43,7 @@ std::vector<std::string> all_figures(std::span<const ExperimentRecord> experimen
 bool Store::samples_view_covers(const ExperimentRecord& experiment) const {
   Statement count(database_, "SELECT count(*) FROM pragma_table_info('samples') WHERE name = ?");
   const auto has = [&](const std::string& name) { return count.with(name).only_integer() > 0; };
-  return std::ranges::all_of(experiment.parameters, has, &Column::name) &&
+  return has("core_ghz") && std::ranges::all_of(experiment.parameters, has, &Column::name) &&
          std::ranges::all_of(experiment.figures, has);
 }
 
@@ -56,8 +56,13 @@ void Store::rebuild_samples_view() {
     extracted += fmt::format(", json_extract(parameters, {}) AS {}", quoted("$." + name, "'"), name);
     parameters += fmt::format("p.{0} AS {0}, ", name);
   }
+  const std::vector<std::string> reported = all_figures(records);
   std::string figures;
-  for (const std::string& name : all_figures(records)) {
+  for (const std::string_view name : run_columns) {
+    if (std::ranges::count(reported, name) == 0)
+      figures += fmt::format(", {} AS {}", name == "started" ? "w.started" : fmt::format("m.{}", name), name);
+  }
+  for (const std::string& name : reported) {
     figures += fmt::format(
         ", (SELECT value FROM sample_value v WHERE v.series = s.id AND v.name = {} AND v.position = "
         "x.position) AS {}",

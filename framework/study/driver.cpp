@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "base/files.hpp"
+#include "base/output.hpp"
 #include "report/answer_pictures.hpp"
 
 namespace rib {
@@ -60,7 +60,7 @@ int drive(const std::string& command, Study& study, Lab& lab, const Output& outp
   print_findings(findings, output.format);
   if (!lab.options().is_dry_run) lab.store(std::move(records));
   if (stopped) throw Stopped{stopped->signal};
-  for (const auto& [path, text] : findings.files) write_file(path, text);
+  for (const auto& [path, text] : findings.files) write_output(path, text);
   if (findings.draws_unasked || output.pictures.are_asked_for) output.pictures.draw(charts);
   return findings.status;
 }

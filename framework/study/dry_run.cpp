@@ -124,19 +124,21 @@ void print_for_people(const Plan& plan, const ExperimentRecord& record, const Fo
 
 void print_dry_run(const Agenda& agenda, const Runs& wanted, const BatchOptions& options, Format format) {
   const auto runs = runs_to_take(agenda, wanted, options);
+  const auto estimates = estimate_ns(agenda.plans, options.cpu, agenda.records.front().machine);
+  const ExperimentRecord of_all{.parameters = all_parameters(agenda.records)};
   std::optional<TableWriter> writer;
   Totals totals;
   for (std::size_t e = 0; e < agenda.plans.size(); ++e) {
     const Plan& plan = agenda.plans[e];
     const ExperimentRecord& record = agenda.records[e];
-    const Forecast forecast{runs[e], estimate_ns(plan, options.cpu, record.machine)};
+    const Forecast forecast{runs[e], estimates[e]};
     totals.add(plan, forecast);
     if (is_for_people(format)) print_for_people(plan, record, forecast, format);
     // In pieces, so that a million points need no memory.
     constexpr std::size_t piece_points = 4096;
     for (std::size_t first = 0; !is_for_people(format) && first < plan.points.size(); first += piece_points) {
       Sheet sheet(false);
-      declare_points(sheet, agenda.records);
+      declare_points(sheet, {&of_all, 1});
       for (std::size_t i = first; i < std::min(first + piece_points, plan.points.size()); ++i)
         describe_forecast(sheet, plan, record, forecast, i, 0);
       const Table piece = std::move(sheet).finish();

@@ -28,8 +28,9 @@ Point Lab::under(const Subject& subject, Condition condition) {
 }
 
 Lab::Handle Lab::add(const std::string& experiment, std::uint64_t cpus, Point point, Goal goal) {
-  auto group = std::ranges::find(groups_, experiment, &Group::name);
-  if (group == groups_.end()) group = groups_.insert(group, {experiment, cpus});
+  const auto [place, is_first] = group_by_name_.try_emplace(experiment, groups_.size());
+  if (is_first) groups_.push_back({experiment, cpus});
+  Group* const group = &groups_[place->second];
   const auto [known, is_new] = group->handles.try_emplace(point.key(), points_.size());
   if (!is_new) {
     const auto build_of = [](const Stage& stage) { return stage.type->build; };
@@ -37,8 +38,8 @@ Lab::Handle Lab::add(const std::string& experiment, std::uint64_t cpus, Point po
       throw InputError(fmt::format("two builds would share the name '{}'; rename one", experiment));
     return known->second;
   }
-  Asked& asked = points_.emplace_back(Asked{static_cast<std::size_t>(group - groups_.begin()),
-                                            group->points.size(), std::move(point), std::move(goal)});
+  Asked& asked =
+      points_.emplace_back(Asked{place->second, group->points.size(), std::move(point), std::move(goal)});
   group->points.push_back(known->second);
   for (const std::string& phase : asked.point.measured().type->phases())
     asked.rows.push_back(
@@ -74,7 +75,7 @@ Agenda Lab::agenda() const {
                            .realtime = options_.realtime,
                            .awake = options_.awake,
                            .cpus = group.cpus,
-                           .needs_whole_subject = true,
+                           .origin = first.is_calibration ? Origin::calibration : Origin::study,
                            .sweep = Sweep(std::move(points))});
   }
   return make_agenda(std::move(experiments), options_.request);
@@ -85,10 +86,8 @@ void Lab::read_results(Group& group, ExperimentRecord record, const Store::Ids& 
   group.summary = summarise(batch_->store(), record, batch_->earlier_measurement());
   // The store may hold further points of this experiment, from other commands.
   std::map<std::int64_t, std::vector<PointSummary>> by_point;
-  for (PointSummary& row : std::exchange(group.summary.rows, {})) {
-    if (row.is_unmeasured) row.reason = not_measured;
+  for (PointSummary& row : std::exchange(group.summary.rows, {}))
     by_point[row.point].push_back(std::move(row));
-  }
   for (std::size_t i = 0; i < ids.points.size(); ++i)
     points_[group.points[i]].rows = std::move(by_point.at(ids.points[i]));
 }

@@ -49,6 +49,7 @@ struct Goal {
   double most_ns = never_ns;  ///< its own budget
   /// If a process is slow to start, one long run may do, whose stretches then stand for runs.
   bool may_use_one_process = false;
+  bool is_calibration = false;  ///< the first point decides that for its experiment
 };
 
 /// Where a study says what it wants measured, and reads the results. The lab decides what to run and when to
@@ -162,6 +163,7 @@ class Lab {
   Registry built_ins_;
   std::deque<Asked> points_;
   std::vector<Group> groups_;
+  std::map<std::string, std::size_t> group_by_name_;
   std::optional<Batch> batch_;
 };
 

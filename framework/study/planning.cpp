@@ -61,26 +61,6 @@ void require_distinct_figures(const Plan& plan, const ExperimentRecord& record) 
   }
 }
 
-/// A workload's output must not replace anything that the batch reads or keeps.
-void require_harmless_outputs(const Agenda& agenda, const fs::path& store) {
-  std::vector<fs::path> precious = {fs::weakly_canonical(fs::absolute(store))};
-  for (const Plan& plan : agenda.plans)
-    precious.insert(precious.end(), plan.inputs.begin(), plan.inputs.end());
-  for (const Plan& plan : agenda.plans) {
-    for (const fs::path& output : plan.outputs) {
-      Store::require_none_at(output);
-      std::error_code missing;
-      const auto is_output = [&](const fs::path& path) {
-        return path == output || fs::equivalent(path, output, missing);
-      };
-      if (std::ranges::none_of(precious, is_output)) continue;
-      throw InputError(
-          fmt::format("{}: the output {} would overwrite an input or the store; name another file",
-                      plan.experiment.file.source.name, output.native()));
-    }
-  }
-}
-
 }  // namespace
 
 double Request::patience_ns() const {
@@ -101,14 +81,12 @@ Agenda make_agenda(std::vector<Experiment> experiments, const Request& request) 
   const Resources room{cpu, available_memory_bytes(), scratch, fs::space(scratch).available};
   const MachineRecord machine = describe_machine(cpu);
   Agenda agenda;
+  std::set<std::pair<std::string, std::string>> seen;
   for (Experiment& experiment : experiments) {
     std::optional<Plan> planned = plan_if_possible(std::move(experiment), room);
     if (!planned) continue;
     Plan& plan = *planned;
-    const auto is_same = [&](const Plan& other) {
-      return other.variant == plan.variant && other.experiment.name == plan.experiment.name;
-    };
-    if (std::ranges::any_of(agenda.plans, is_same)) {
+    if (!seen.emplace(plan.experiment.name, plan.variant).second) {
       fmt::print(stderr, "rib: warning: {} repeats an experiment of this batch, which is measured once\n",
                  plan.experiment.file.source.name);
       continue;
@@ -121,7 +99,6 @@ Agenda make_agenda(std::vector<Experiment> experiments, const Request& request) 
     agenda.plans.push_back(std::move(plan));
   }
   if (agenda.plans.empty()) throw InputError("no experiment can be measured on this machine");
-  require_harmless_outputs(agenda, request.batch.store);
   return agenda;
 }
 

@@ -20,7 +20,9 @@
 #include "platform/affinity.hpp"
 #include "platform/memory.hpp"
 #include "report/probe_report.hpp"
+#include "run/batch.hpp"
 #include "run/describe.hpp"
+#include "run/keep.hpp"
 #include "run/store_lock.hpp"
 
 namespace rib {
@@ -76,10 +78,9 @@ void wait_for(const StoreLock& lock, const std::string& store) {
 }  // namespace
 
 void probe_machine(const ProbeOptions& options, const std::optional<std::string>& output, Format format) {
-  std::optional<Store> store;
   std::optional<StoreLock> lock;
   if (output) {
-    store = Store::open_or_create(*output);
+    Store::open_or_create(*output);
     wait_for(lock.emplace(*output), *output);
   }
   std::cerr << fmt::format("Probing CPU {}\n", options.cpu.id);
@@ -89,7 +90,9 @@ void probe_machine(const ProbeOptions& options, const std::optional<std::string>
   write_table(std::cout, probe_table(result, record.machine, format), format);
   warn_of_contradictions(result);
   record.document = probe::to_document(result);
-  if (store) store->add_probe(record);
+  std::cout.flush();
+  const int signal = output ? add_or_keep(*output, [&](Store& store) { store.add_probe(record); }) : 0;
+  if (signal != 0) throw Stopped{signal};
 }
 
 }  // namespace rib

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "stats/flags.hpp"
 
@@ -20,7 +21,7 @@ std::size_t place_of(const Stage& stage, std::string_view parameter) {
 
 std::vector<Subject> read_program(const std::string& line, const ProgramOptions& options, Request& request) {
   if (trim(line).empty()) throw InputError("a program's line is empty");
-  const std::string name = one_line(line);
+  const std::string name = one_line(hide_secrets(line));
   ExperimentFile file = parse_experiment_file({name, {}, ""});
   file.measure.where = name;
   const auto add = [&](const std::string& key, const std::string& value) {

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "build/compile.hpp"
 #include "plan/command.hpp"
+#include "plan/secrets.hpp"
 #include "plan/sources.hpp"
 
 namespace rib {
@@ -114,7 +115,7 @@ std::string distinction_of(const Stage& stage, std::span<const Subject> all, con
     if (differs([&](const Stage& other) {
           return other.type == stage.type && other.values[i] != stage.values[i];
         }))
-      text += fmt::format(" {}={}", parameter.name, format_value(parameter, stage.values[i]));
+      text += fmt::format(" {}={}", parameter.name, format_value(parameter, shown_value(stage, i)));
   }
   return text;
 }
@@ -174,6 +175,13 @@ std::vector<ExperimentFile> experiment_files(std::span<const std::string> operan
 std::vector<Subject> subjects_in(const fs::path& plugin, std::span<const std::string> names,
                                  std::span<const std::string> assignments, Request& request) {
   std::vector<Subject> all;
+  if (assignments.empty()) {
+    const auto registry = std::make_shared<Registry>(request.patience_ns());
+    registry->load_plugin(plugin);
+    for (const std::string& name : names)
+      all.push_back({name, "", stage_of(registry->find(name)), 0, registry});
+    return all;
+  }
   for (std::size_t first = 0; first < names.size(); first += most_subjects) {
     ExperimentFile file =
         file_measuring(plugin, plugin, names.subspan(first, std::min(most_subjects, names.size() - first)));

@@ -40,9 +40,9 @@ std::vector<ExperimentSummary> measure_sweeps(Batch& batch, const Agenda& agenda
     }
     batch.measure(agenda, first_runs(agenda.plans, runs));
   }
-  batch.throw_if_stopped();
   std::vector<ExperimentSummary> summaries = summarise_agenda(batch.store(), agenda, ids, 0);
   renew_summary_table(batch.store(), summaries);
+  batch.throw_if_stopped();
   return summaries;
 }
 

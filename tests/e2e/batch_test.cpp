@@ -97,15 +97,14 @@ TEST_CASE("Ctrl-C and SIGTERM keep the runs that were finished") {
   CHECK_THAT(session.rib({"summary", "s.db"}).out, Says("not measured yet; continue with --resume"));
 }
 
-TEST_CASE("no worker outlives a killed supervisor, and the next run clears its files") {
+TEST_CASE("neither a worker nor its files outlive a killed supervisor") {
   const Session session;
   const std::pair<pid_t, std::string> ids = start_hanging(session);
   kill(ids.first, SIGKILL);
   Session::wait_for(ids.first);
   wait_until([&] { return !is_alive(ids.second); });
-  CHECK(scratch_folders(session) == 1);
+  wait_until([&] { return scratch_folders(session) == 0; });
   CHECK(session.rib({"run", "e.toml", "-o", "s.db", "--set", "measure.fault=none"}).status == 0);
-  CHECK(scratch_folders(session) == 0);
 }
 
 TEST_CASE("finished runs reach the store while a later one hangs, so that a kill loses none") {
@@ -219,7 +218,7 @@ TEST_CASE("a store that can grow no further keeps what was finished") {
   const Words run_command = {"run", "e.toml", "-o", "s.db", "--resume", "--runs", "12", "--repeats", "200"};
   const ProcessResult result = session.rib(run_command, {}, {"prlimit", "--fsize=200000"});
   CHECK(result.status == 1);
-  CHECK_THAT(result.err, Says("continue with --resume"));
+  CHECK_THAT(result.err, Says("rib run --resume then continues a batch"));
   CHECK(session.rows({"summary", "s.db"}).at(0)["status"] == "ok");
   CHECK(session.query("s.db", "PRAGMA integrity_check") == "ok");
   CHECK(session.rib(run_command).status == 0);

@@ -182,5 +182,30 @@ TEST_CASE("bench refuses what it cannot run, with the cause") {
   CHECK(!session.has("results"));
 }
 
+TEST_CASE("the document has repetitions with their aggregates, and no time of 0 for what RIB skips") {
+  const Session session;
+  session.write("suite.cpp", R"(// rib-flags: -O0 -g0
+#include <benchmark/benchmark.h>
+static void f(benchmark::State& state) { for (auto _ : state) state.SetIterationTime(1e-4); }
+BENCHMARK(f)->UseManualTime()->Iterations(100)->Repetitions(3);
+BENCHMARK(f)->Threads(4);
+)");
+  const ProcessResult result =
+      session.rib({"bench", "suite.cpp", "--repeats", "1", "--format", "google-json"});
+  CHECK_THAT(result.err, Says("Skipped: f/threads:4"));
+  const nlohmann::json entries = nlohmann::json::parse(result.out).at("benchmarks");
+  REQUIRE(entries.size() == 7);
+  CHECK(entries[2].at("repetition_index") == 2);
+  CHECK(entries[2].at("repetitions") == 3);
+  CHECK(entries[3].at("name") == "f/iterations:100/repeats:3/manual_time_mean");
+  CHECK(entries[4].at("real_time").get<double>() == Approx(1e5).epsilon(0.01));
+  CHECK(entries[6].at("aggregate_unit") == "percentage");
+}
+
+TEST_CASE("a filter that a backtracking matcher would never finish is answered") {
+  CHECK_THAT(Session().rib({"bench", planted_suite(), "--list", "--filter", "((((.*)*)*)*)*z"}).err,
+             Says("no name matches"));
+}
+
 }  // namespace
 }  // namespace rib::test

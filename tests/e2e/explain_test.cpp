@@ -37,6 +37,34 @@ UsedLines lines_of(const Session& session, const std::string& name) {
 
 #if defined(__x86_64__)
 
+TEST_CASE("source lines need no table of address ranges, which Clang does not write") {
+  const Session session;
+  session.shell("objcopy --remove-section .debug_aranges " + traced_plugin() + " bare.so");
+  REQUIRE(explain(session, "bare.so:known").status == 0);
+  CHECK_THAT(read_file(session.path("f.csv")), Says("traced.cpp:"));
+}
+
+#if __has_include(<sys/rseq.h>)
+TEST_CASE("a trace runs through a restartable sequence") {
+  const Session session;
+  session.write("f.c", R"(#include <rib/rib.h>
+#include <sys/rseq.h>
+long counted;
+static void f(void) {
+  __asm__ volatile(".pushsection .data; .balign 32; 3: .long 0, 0; .quad 1f, 2f - 1f, 4f; .popsection\n"
+                   "0: lea 3b(%%rip), %%rax; mov %%rax, %%fs:8(%1)\n"
+                   "1: mov %0, %%rax; inc %%rax; mov %%rax, %0\n"
+                   "2: jmp 5f; .long 0x53053053; 4: jmp 0b; 5:"
+                   : "+m"(counted) : "r"(__rseq_offset) : "rax", "memory");
+}
+RIB_FUNCTION(f)
+)");
+  const ProcessResult result = explain(session, "f.c", {"--budget", "6s"});
+  CHECK_THAT(result.out, Says("A call runs") && !Says("what the time allowed") && !Says("at most 2000000"));
+  CHECK(lines_of(session, "counted") == UsedLines{{0, 8}});
+}
+#endif
+
 TEST_CASE("the footprint of a call with known lines is exact") {
   const Session session;
   const ProcessResult result = explain(session, traced_plugin() + ":known", {"--format", "csv"});

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "base/child.hpp"
 #include "base/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
@@ -45,8 +46,10 @@ struct Prepared : Session {
 };
 
 pid_t worker_of(pid_t supervisor) {
-  const std::string id = std::to_string(supervisor);
-  return std::stoi(read_file("/proc/" + id + "/task/" + id + "/children"));
+  for (const pid_t child : children_of(supervisor)) {
+    for (const pid_t worker : children_of(child)) return worker;
+  }
+  return 0;
 }
 
 const std::string small_files = "workload = 'files'\nsize = '256KiB'\n";

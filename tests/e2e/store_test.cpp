@@ -190,5 +190,83 @@ TEST_CASE("unsound conditions in a store are replaced, but not the LLC that its 
   CHECK_THAT(mended, !Says(" 131072 131072"));
 }
 
+TEST_CASE("a store of format 1 keeps the user's own objects, even those with names that RIB now uses") {
+  const Session session;
+  copy_format_1(session, "s.db");
+  const std::vector<CsvRow> rows = session.rows({"summary", "s.db"});
+  Database(session.path("s.db"), false).execute(R"(
+      CREATE TABLE "Summary" (note); INSERT INTO summary VALUES ('mine');
+      CREATE VIEW notes AS SELECT note FROM summary;
+      CREATE VIEW answer AS SELECT 42;
+      CREATE VIEW broken AS SELECT * FROM gone;
+      CREATE INDEX by_role ON series (role);
+      CREATE INDEX point_by_key ON point (phases);
+      DROP TABLE region_sample; DROP TABLE profile; CREATE TABLE profile AS SELECT 7;)");
+  const std::size_t points = static_cast<std::size_t>(
+      std::ranges::count_if(rows, [](const CsvRow& row) { return !row.at("phase").empty(); }));
+  CHECK(session.rows({"summary", "s.db"}).size() == points);
+  session.write(
+      "e.toml",
+      one_chase + "[[interfere]]\nworkload = 'data-chain'\naccessed = '8KiB'\n[baseline]\nsize = '4KiB'\n");
+  const ProcessResult result = session.rib({"run", "e.toml", "-o", "s.db"});
+  CHECK(result.status == 0);
+  CHECK_THAT(result.err, Says("is now called 'summary_own'"));
+  CHECK(session.query("s.db", "SELECT note FROM notes") == "mine");
+  CHECK(session.query("s.db", "SELECT * FROM answer_own") == "42");
+  CHECK(session.query("s.db", "SELECT * FROM profile_own") == "7");
+  CHECK(session.query("s.db",
+                      "SELECT count(*) FROM sqlite_schema WHERE name IN ('by_role', 'point_by_key_own')") ==
+        "2");
+  CHECK(session.query("s.db", "PRAGMA integrity_check") == "ok");
+  CHECK(session.rows({"summary", "s.db"}).size() == points + 1);
+}
+
+TEST_CASE("a store that a viewer holds in WAL mode is read and written") {
+  const Session session;
+  session.write("e.toml", one_chase);
+  REQUIRE(session.rib({"run", "e.toml", "-o", "s.db"}).status == 0);
+  const Database viewer(session.path("s.db"), false);
+  viewer.execute("PRAGMA journal_mode = WAL; CREATE TABLE own AS SELECT zeroblob(100000)");
+  CHECK(session.rows({"summary", "s.db"}).at(0).at("runs") == "2");
+  CHECK(session.rows({"run", "e.toml", "-o", "s.db"}).at(0).at("runs") == "4");
+  CHECK(Statement(viewer, "SELECT count(*) FROM measurement").only_integer() == 4);
+}
+
+TEST_CASE("a probe that is stopped while a reader locks the store ends by the signal, and is kept") {
+  const Session session;
+  session.write("e.toml", one_chase);
+  REQUIRE(session.rib({"run", "e.toml", "-o", "s.db"}).status == 0);
+  {
+    const OpenQuery reader(session.path("s.db"));
+    const pid_t rib = session.start({"probe", "--budget", "1ms", "-o", "s.db"});
+    // It blocks the signal once it has its result.
+    wait_until([&] {
+      return read_file("/proc/" + std::to_string(rib) + "/status").find("SigBlk:\t000000000001400") !=
+             std::string::npos;
+    });
+    kill(rib, SIGTERM);
+    CHECK(Session::wait_for(rib) == 128 + SIGTERM);
+  }
+  REQUIRE(session.rib({"run", "e.toml", "-o", "s.db"}).status == 0);
+  CHECK(session.query("s.db", "SELECT count(*) FROM probe") == "1");
+}
+
+TEST_CASE("an interrupted batch has its summary table, and its samples say when and how fast their run was") {
+  const Session session;
+  session.write("e.toml", one_chase);
+  const pid_t rib = session.start({"run", "e.toml", "--runs", "100000", "-o", "s.db"});
+  wait_until([&] { return parse_csv(session.rib({"export", "s.db"}).out).size() > 6; });
+  kill(rib, SIGINT);
+  CHECK(Session::wait_for(rib) == 128 + SIGINT);
+  CHECK(session.query("s.db", "SELECT runs FROM summary") ==
+        session.query("s.db", "SELECT count(*) FROM measurement"));
+  const CsvRow first = session.rows({"export", "s.db"}).front();
+  CHECK(session.query("s.db", "SELECT started || flags FROM samples WHERE run = 1") ==
+        first.at("started") + first.at("flags"));
+  CHECK(std::stod(session.query("s.db", "SELECT core_ghz FROM samples WHERE run = 1")) ==
+        Approx(std::stod(first.at("core_ghz"))));
+  CHECK(first.at("started").ends_with('Z'));
+}
+
 }  // namespace
 }  // namespace rib::test

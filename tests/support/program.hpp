@@ -49,6 +49,7 @@ class Session {
   [[nodiscard]] std::filesystem::path path(const std::string& name = "") const {
     return folder_.path() / name;
   }
+  [[nodiscard]] std::filesystem::path cache() const { return cache_.path() / "rib"; }
   [[nodiscard]] bool has(const std::string& name) const { return std::filesystem::exists(path(name)); }
 
  private:

@@ -4,12 +4,12 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/scratch.hpp"
 #include "base/text.hpp"
 #include "run/batch.hpp"
 #include "run/kept_state.hpp"
 #include "run/progress.hpp"
 #include "run/schedule.hpp"
-#include "run/scratch.hpp"
 #include "run/worker.hpp"
 #include "runtime/notes.hpp"
 #include "runtime/sampler.hpp"

@@ -30,6 +30,7 @@ TEST_CASE("any name gives a picture that is well-formed, and stays text in it") 
   for (const auto& [name, shown] : std::vector<std::pair<std::string, std::string>>{
            {"a[b[0]]>1", "a[b[0]]\u200b>1"},
            {"caf\xe9.txt", "caf\ufffd.txt"},
+           {"100% a/b+c `0` \\1 $2 @3 '4\"5", "100% a/b+c `0` \\1 $2 @3 '4\"5"},
            {"cut\xe2\x82", "cut\ufffd"},
            {"x\uffff\ufffey\x01z", "x\ufffd\ufffdy z"},
            {"<b>&amp;&#x0;\"'", "<b>&amp;&\u200b#x0;\"'"},

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <functional>
 
+#include "base/scratch.hpp"
 #include "machine/probe/costs.hpp"
 #include "plan/registry.hpp"
 #include "platform/topology.hpp"
-#include "run/scratch.hpp"
 #include "runtime/instance.hpp"
 
 namespace rib {

@@ -124,7 +124,8 @@ void BenchmarkRun::enter(std::int64_t length) {
   set_length(case_.iterations > 0 ? case_.iterations : length);
   loop_.granted = 0;
   loop_.is_looping = is_paused_ = is_over_ = false;
-  remarks_ = {.family_index = case_.family_index, .time_unit = case_.time_unit};
+  remarks_ = {
+      .family_index = case_.family_index, .time_unit = case_.time_unit, .repetitions = case_.repetitions};
   fibre_.emplace([this] { suite_.run(case_.family_index, case_.index_in_family, &loop_); });
   resume("the benchmark returned without running its loop, and without a call of SkipWithError");
 }

@@ -17,7 +17,9 @@ NameFilter parse_filter(const std::string& text) {
   const bool inverts = text.starts_with('-');
   const std::string pattern = text.substr(inverts ? 1 : 0);
   try {
-    return [=, expression = std::regex(pattern)](const std::string& name) {
+    // The usual matcher backtracks, which may take for ever.
+    return [=, expression = std::regex(pattern, std::regex::ECMAScript | std::regex_constants::__polynomial)](
+               const std::string& name) {
       return (name == pattern || std::regex_search(name, expression)) != inverts;
     };
   } catch (const std::regex_error& error) {

@@ -6,8 +6,8 @@ namespace rib::bridge {
 
 // NOLINTBEGIN: the library's macros
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remarks::Counter, name, value, flags)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remarks, family, family_index, time_unit, iterations, label, counters,
-                                   complexity, complexity_n, own_term, context)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remarks, family, family_index, time_unit, iterations, repetitions, label,
+                                   counters, complexity, complexity_n, own_term, context)
 // NOLINTEND
 
 std::string encode_remarks(const Remarks& remarks) {

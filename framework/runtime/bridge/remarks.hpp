@@ -21,6 +21,7 @@ struct Remarks {
   std::int64_t family_index = 0;
   int time_unit = 0;            ///< a `benchmark::TimeUnit`
   std::int64_t iterations = 0;  ///< of the loop that the counters are about
+  std::int64_t repetitions = 1;
   std::string label;
   std::vector<Counter> counters;
   int complexity = 0;  ///< a `benchmark::BigO`

@@ -10,7 +10,7 @@ namespace rib::bridge {
 
 WatchedCount::WatchedCount()
     : file_(FileDescriptor::in_memory("count")),
-      page_table_(FileDescriptor::open("/proc/self/pagemap", O_RDONLY)) {
+      page_table_(FileDescriptor::open_if_any("/proc/self/pagemap")) {
   set(0);
   constexpr int access = PROT_READ | PROT_WRITE;
   page_ = mmap(nullptr, 2 * page_bytes(), access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -33,9 +33,11 @@ void WatchedCount::watch() const { madvise(page_, page_bytes(), MADV_DONTNEED); 
 
 bool WatchedCount::was_read() const {
   constexpr int present_bit = 63;
+  if (!page_table_) return true;
   std::uint64_t entry = 0;
-  static_cast<void>(page_table_.read_at(reinterpret_cast<std::uintptr_t>(page_) / page_bytes() * sizeof entry,
-                                        {reinterpret_cast<char*>(&entry), sizeof entry}));
+  static_cast<void>(
+      page_table_->read_at(reinterpret_cast<std::uintptr_t>(page_) / page_bytes() * sizeof entry,
+                           {reinterpret_cast<char*>(&entry), sizeof entry}));
   return (entry >> present_bit) != 0;
 }
 

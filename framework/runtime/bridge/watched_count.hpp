@@ -20,11 +20,12 @@ class WatchedCount {
   [[nodiscard]] void* address() const;
   /// Forgets the uses so far.
   void watch() const;
+  /// Also true where the kernel does not tell, which is the safe answer.
   [[nodiscard]] bool was_read() const;
 
  private:
   FileDescriptor file_;
-  FileDescriptor page_table_;
+  std::optional<FileDescriptor> page_table_;
   void* page_ = nullptr;
 };
 

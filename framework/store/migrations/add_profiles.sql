@@ -1,6 +1,6 @@
 -- Earlier releases gave a store of either format these tables only with its first profile.
 
-CREATE TABLE IF NOT EXISTS main.profile (
+CREATE TABLE main.profile (
   id INTEGER PRIMARY KEY,
   uid TEXT NOT NULL UNIQUE,
   machine INTEGER NOT NULL REFERENCES machine,
@@ -10,7 +10,7 @@ CREATE TABLE IF NOT EXISTS main.profile (
   document TEXT NOT NULL
 );
 
-CREATE TABLE IF NOT EXISTS main.region_sample (
+CREATE TABLE main.region_sample (
   profile INTEGER NOT NULL REFERENCES profile,
   position INTEGER NOT NULL,
   name TEXT NOT NULL,

@@ -11,24 +11,16 @@ ALTER TABLE measurement ADD COLUMN growth REAL NOT NULL DEFAULT 1;
 ALTER TABLE measurement ADD COLUMN is_plugin INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE measurement ADD COLUMN other_cpus TEXT NOT NULL DEFAULT '';
 
--- `role` is now the name of any arm. The view is made again afterwards.
-DROP VIEW IF EXISTS samples;
-CREATE TABLE new_series (
-  id INTEGER PRIMARY KEY,
-  measurement INTEGER NOT NULL REFERENCES measurement,
-  pass INTEGER NOT NULL,
-  phase TEXT NOT NULL,
-  role TEXT NOT NULL,
-  samples INTEGER NOT NULL,
-  segments INTEGER NOT NULL
-);
-INSERT INTO new_series SELECT id, measurement, pass, phase, role, samples, 1 FROM series;
-DROP TABLE series;
--- Otherwise a view of the user's own on `series` would make the renaming fail.
-PRAGMA legacy_alter_table = ON;
-ALTER TABLE new_series RENAME TO series;
-PRAGMA legacy_alter_table = OFF;
-CREATE INDEX series_by_measurement ON series (measurement);
+-- `role` is now the name of any arm. The table is changed in place, in the way that SQLite documents for dropping a
+-- CHECK, so that the user's indexes, triggers and columns on it stay.
+ALTER TABLE series ADD COLUMN segments INTEGER NOT NULL DEFAULT 1;
+UPDATE series SET segments = 1;
+PRAGMA writable_schema = ON;
+UPDATE sqlite_schema
+SET sql = replace(replace(sql, ' CHECK (role IN (''measured'', ''baseline'', ''idle''))', ''),
+                  'segments INTEGER NOT NULL DEFAULT 1', 'segments INTEGER NOT NULL')
+WHERE type = 'table' AND name = 'series';
+PRAGMA writable_schema = RESET;
 
 CREATE TABLE answer (
   uid TEXT PRIMARY KEY,

@@ -180,7 +180,10 @@ bool Study::judge(const Pairing& pairing) {
       RunRatios ratios = ratios_of(evidence, arm);
       ratios.is_placed = !stage_of_side(0).builds.empty() || !stage_of_side(side).builds.empty();
       ratios.step_share = reference.runs.front().step_ns / reference.ns.value;
-      const Judgement& judgement = judgements.emplace_back(judge_runs(ratios, criteria, error));
+      Judgement& judgement = judgements.emplace_back(judge_runs(ratios, criteria, error));
+      for (Estimate* const ratio : {&judgement.median, &judgement.mean, &judgement.tail}) {
+        if (ratio->high > 100 * ratio->low && ratio->low < 1 && ratio->high > 1) *ratio = {ratio->value};
+      }
       Result& result = comparison.results[side - 1] = {
           .side = side,
           .runs = ratios.median.size(),

@@ -42,7 +42,7 @@ class FunctionTurns : public Turns {
     for (const Side& side : sides_) {
       for (const Subject& point : side.points) plugins.insert(point.stage.type->plugin);
     }
-    auto builds = placer_.place(plugins);
+    auto builds = build::place(plugins);
     for (Side& side : sides_) {
       for (Subject& point : side.points) {
         for (const std::string& file : builds[point.stage.type->plugin]) {
@@ -149,7 +149,6 @@ class FunctionTurns : public Turns {
   Lab& lab_;
   std::vector<Side>& sides_;
   double tolerance_;
-  build::Placer placer_;
   std::deque<WorkloadType> placed_;
   std::set<std::size_t> unmoved_;
 };

@@ -157,7 +157,7 @@ Files OldCode::suspects() const {
        entry != fs::recursive_directory_iterator(); ++entry) {
     if (entry->is_symlink() || !entry->is_directory()) continue;
     const fs::path& folder = entry->path();
-    const bool is_cache = folder == trees_.copy.parent_path().parent_path();
+    const bool is_cache = folder == build::sdk_folder().parent_path();
     if (folder.filename() == ".git" || is_cache || is_vouched_for(folder)) {
       entry.disable_recursion_pending();
     } else {

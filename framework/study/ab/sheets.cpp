@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "plan/axis.hpp"
 #include "plan/command.hpp"
+#include "plan/secrets.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/sheet.hpp"
 #include "run/describe.hpp"
@@ -30,7 +31,7 @@ void describe_parameters(Sheet& sheet, const Stage& stage) {
   for (std::size_t i = 0; i < stage.values.size(); ++i) {
     const Parameter& parameter = stage.type->declaration.parameters[i];
     sheet.add(parameter_column("measure", parameter.name, Part::measured, unit_of(parameter)),
-              cell_of(parameter, stage.values[i]));
+              cell_of(parameter, shown_value(stage, i)));
   }
 }
 
@@ -172,7 +173,7 @@ Chart chart_of(const Comparisons& answer, const MachineRecord& machine) {
                                      comparison.phase == "main" ? "" : ", " + comparison.phase);
       for (std::size_t i = 0; along && i < parameters.size(); ++i) {
         const std::string text =
-            fmt::format(" {}={}", parameters[i].name, format_value(parameters[i], stage.values[i]));
+            fmt::format(" {}={}", parameters[i].name, format_value(parameters[i], shown_value(stage, i)));
         if (i != *along && reference.points[comparison.point].distinction.find(text) != std::string::npos)
           name += text;
       }

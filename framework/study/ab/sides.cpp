@@ -7,9 +7,11 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "build/record.hpp"
 #include "plan/axis.hpp"
+#include "plan/secrets.hpp"
 #include "runtime/baton.hpp"
 
 namespace rib::ab {
@@ -18,8 +20,9 @@ namespace {
 struct Given {
   const Parameter* parameter = nullptr;
   const Value* value = nullptr;
+  Value shown;
 
-  [[nodiscard]] std::string text() const { return format_value(*parameter, *value); }
+  [[nodiscard]] std::string text() const { return format_value(*parameter, shown); }
   [[nodiscard]] bool is_default() const { return *value == parameter->default_value; }
 };
 
@@ -27,7 +30,8 @@ std::optional<Given> find_given(const Stage& stage, const std::string& name) {
   const std::vector<Parameter>& parameters = stage.type->declaration.parameters;
   const auto found = std::ranges::find(parameters, name, &Parameter::name);
   if (found == parameters.end()) return std::nullopt;
-  return Given{&*found, &stage.values[static_cast<std::size_t>(found - parameters.begin())]};
+  const auto index = static_cast<std::size_t>(found - parameters.begin());
+  return Given{&*found, &stage.values[index], shown_value(stage, index)};
 }
 
 /// Two checkouts have one input in two places.
@@ -276,7 +280,8 @@ Sides::Sides(std::span<const std::string> lines, const std::optional<Against>& a
   if (lines.size() > Baton::most_processes)
     throw InputError(fmt::format("at most {} subjects can take turns", Baton::most_processes));
   for (const std::string& line : lines)
-    all_.push_back({line, fmt::format("`{}`", one_line(line)), read_program(line, options, request)});
+    all_.push_back({hide_secrets(line), fmt::format("`{}`", one_line(hide_secrets(line))),
+                    read_program(line, options, request)});
   if (against) {
     old_code_.emplace(*against, std::filesystem::current_path());
     Side& old = *all_.insert(all_.begin(), Side(all_.front()));

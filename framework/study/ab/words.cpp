@@ -204,8 +204,6 @@ class Wording {
                       change_text(row.deciding())));
     } else if (is_plain && row.verdict == verdict::same) {
       say(fmt::format("{} is the same as {}, within {:g}%", own, label(0), 100 * resolve_));
-    } else if (is_plain && row.median.high > 100 * row.median.low) {
-      say("there is no verdict: there are too few runs");
     } else if (is_plain && result.reason.empty() && row.median.has_interval()) {
       say(fmt::format("it is unclear: {} takes {} to {} times as long as {}", own, ratio_text(row.median.low),
                       ratio_text(row.median.high), label(0)));

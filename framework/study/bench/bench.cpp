@@ -113,6 +113,7 @@ void Study::ask() {
     if (failure_of(one).kind != Failure::Kind::none) continue;
     const PointSummary& row = lab_.rows(*one.long_runs).front();
     const RunResult& run = row.runs.front();
+    lab_.want(*one.long_runs, lab_.runs(repetitions_of(one)));
     // A call may take far longer than the part of it that is timed.
     const double calls = run.ns > 0 ? run.ns / run.ns_per_op : 1;
     add_short_runs(one, static_cast<double>(run.circumstances.wall_ns) / calls, !row.has(several_cpus_flag));
@@ -122,10 +123,15 @@ void Study::ask() {
     for (std::size_t phase = 0;
          failure_of(one).kind == Failure::Kind::none && phase < lab_.rows(*one.long_runs).size(); ++phase) {
       if (!agrees(lab_.rows(*one.long_runs)[phase].ns_per_op.value, time_of(one, Condition::warm, phase)))
-        lab_.want(*one.long_runs, lab_.runs(deciding_long_runs));
+        lab_.want(*one.long_runs, lab_.runs(std::max(deciding_long_runs, repetitions_of(one))));
     }
   }
   lab_.measure();
+}
+
+std::uint64_t Study::repetitions_of(const Benchmark& one) const {
+  const std::string& said = lab_.notes(*one.long_runs).remarks;
+  return said.empty() ? 1 : static_cast<std::uint64_t>(bridge::decode_remarks(said).repetitions);
 }
 
 Failure Study::failure_of(const Benchmark& one) const {
@@ -159,6 +165,7 @@ Result Study::result_of(const Benchmark& one, std::size_t phase) const {
   const PointSummary& long_runs = lab_.rows(*one.long_runs)[phase];
   const Estimate short_ns = time_of(one, Condition::warm, phase);
   result.warm = long_runs.ns_per_op;
+  result.long_runs_ns = each_run(long_runs.runs, &RunResult::ns_per_op);
   if (long_runs.runs.size() == 1 && agrees(result.warm.value, short_ns)) {
     result.warm.low = std::min(short_ns.low, result.warm.value);
     result.warm.high = std::max(short_ns.high, result.warm.value);

@@ -20,6 +20,7 @@ struct Result {
   std::string phase;
   Failure failure;
   Estimate warm;
+  std::vector<double> long_runs_ns;
   Estimate warm_single;
   Estimate lukewarm;
   Estimate cold;
@@ -65,6 +66,7 @@ class Study : public rib::Study {
   static Point warm_point(const Benchmark& one);
   void add_short_runs(Benchmark& one, double call_ns, bool has_one_cpu);
   [[nodiscard]] Estimate time_of(const Benchmark& one, Condition condition, std::size_t phase) const;
+  [[nodiscard]] std::uint64_t repetitions_of(const Benchmark& one) const;
   [[nodiscard]] Failure failure_of(const Benchmark& one) const;
   [[nodiscard]] Result result_of(const Benchmark& one, std::size_t phase) const;
 

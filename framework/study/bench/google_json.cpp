@@ -1,5 +1,7 @@
 #include "study/bench/google_json.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 #include <nlohmann/json.hpp>
 #include <rib/google/machine.hpp>
@@ -75,13 +77,10 @@ Json entry_of(const Result& result, Families& families) {
   Json entry = families.begin_entry(result, result.title(), result.title());
   entry["repetition_index"] = 0;
   const Failure& failure = result.failure;
-  if (failure.kind >= Failure::Kind::error) {
+  if (failure.kind == Failure::Kind::error) {
     entry["error_occurred"] = true;
     entry["error_message"] =
-        failure.reason.substr(failure.kind == Failure::Kind::error ? bridge::error_mark.size() : 0);
-  } else if (failure.kind != Failure::Kind::none) {
-    entry["skipped"] = true;
-    entry["skip_message"] = failure.reason;
+        failure.reason.substr(failure.reason.find(bridge::error_mark) + bridge::error_mark.size());
   }
   const double time = result.warm.known() ? in_own_unit(result.warm.value, result) : 0;
   entry["iterations"] = result.remarks ? result.remarks->iterations : result.warm.known() ? 1 : 0;
@@ -97,6 +96,33 @@ Json entry_of(const Result& result, Families& families) {
   }
   if (result.remarks && !result.remarks->label.empty()) entry["label"] = result.remarks->label;
   return entry;
+}
+
+/// An entry for each long run, and the library's four aggregates of them.
+void add_repetitions(const Result& result, Json entry, Json& entries) {
+  std::vector<double> times = result.long_runs_ns;
+  for (double& time : times) time = in_own_unit(time, result);
+  entry["repetitions"] = times.size();
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    entry.update({{"repetition_index", i}, {"real_time", times[i]}, {"cpu_time", times[i]}});
+    entries.push_back(entry);
+  }
+  entry.erase("repetition_index");
+  for (const auto& [name, value] : aggregates_of(times)) {
+    const bool is_spread = name == "stddev" || name == "cv";
+    Json aggregate = entry;
+    for (const auto& [key, own] : entry.items()) {
+      if (is_spread && own.is_number_float()) aggregate.erase(key);
+    }
+    aggregate.update({{"name", fmt::format("{}_{}", result.title(), name)},
+                      {"run_type", "aggregate"},
+                      {"aggregate_name", name},
+                      {"aggregate_unit", name == "cv" ? "percentage" : "time"},
+                      {"iterations", times.size()},
+                      {"real_time", value},
+                      {"cpu_time", value}});
+    entries.push_back(std::move(aggregate));
+  }
 }
 
 void add_fit(const Fit& fit, Families& families, Json& entries) {
@@ -120,7 +146,14 @@ std::string google_json(std::span<const Result> results, const std::string& titl
                         const MachineRecord& machine, const std::string& started) {
   Families families;
   Json entries = Json::array();
-  for (const Result& result : results) entries.push_back(entry_of(result, families));
+  for (const Result& result : results) {
+    // An entry must have a time, and readers would record a 0. The library writes one only beside an error.
+    if (!result.warm.known() && result.failure.kind != Failure::Kind::error) continue;
+    const bool is_repeated =
+        result.remarks && result.remarks->repetitions > 1 && result.long_runs_ns.size() > 1;
+    is_repeated ? add_repetitions(result, entry_of(result, families), entries)
+                : entries.push_back(entry_of(result, families));
+  }
   for (const Fit& fit : fits_of(results)) add_fit(fit, families, entries);
   const Json document = {{"context", context_of(results, title, machine, started)},
                          {"benchmarks", std::move(entries)}};

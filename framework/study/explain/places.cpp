@@ -10,8 +10,9 @@
 #include <tuple>
 
 #include "base/cache_folder.hpp"
+#include "base/files.hpp"
+#include "build/symbols.hpp"
 #include "report/sheet.hpp"
-#include "runtime/trace/names.hpp"
 #include "study/explain/causes.hpp"
 
 namespace rib::explain {
@@ -44,6 +45,30 @@ struct Lines {
   std::map<std::uint64_t, Use> uses;
 };
 
+/// Names the addresses of a footprint.
+class Names {
+ public:
+  explicit Names(const trace::Footprint& footprint) : footprint_(footprint) {}
+
+  const build::Symbol* symbol_at(std::uint64_t address) { return file_at(address).at(address); }
+  std::string section_at(std::uint64_t address) { return file_at(address).section_at(address); }
+  /// A compiler gives the instructions that follow the meter's own the meter's line, so that is left out.
+  std::string source_at(std::uint64_t address) {
+    const std::string source = file_at(address).source_at(address);
+    return source.find("/rib/arch/") == std::string::npos ? source : "";
+  }
+
+ private:
+  build::Symbols& file_at(std::uint64_t address) {
+    const trace::LoadedFile* const file = footprint_.file_at(address);
+    return files_.try_emplace(file, file != nullptr ? file->path : "", file != nullptr ? file->bias : 0)
+        .first->second;
+  }
+
+  const trace::Footprint& footprint_;
+  std::map<const trace::LoadedFile*, build::Symbols> files_;
+};
+
 class Grouping {
  public:
   struct Group {
@@ -60,13 +85,13 @@ class Grouping {
 
  private:
   /// A symbol, or else a name that was made up.
-  using Key = std::pair<const trace::Names::Symbol*, std::string>;
+  using Key = std::pair<const build::Symbol*, std::string>;
 
   [[nodiscard]] std::string library_at(std::uint64_t address) const {
     const trace::LoadedFile* const file = footprint_.file_at(address);
     if (file == nullptr) return "";
     // What RIB has compiled goes by a hash, which would tell the user nothing.
-    const bool is_compiled = file->path.starts_with(std::filesystem::absolute(cache_folder()).native());
+    const bool is_compiled = lies_in(file->path, std::filesystem::weakly_canonical(cache_folder()));
     return is_compiled ? "the plug-in" : std::filesystem::path(file->path).filename().native();
   }
 
@@ -104,7 +129,7 @@ class Grouping {
 
   void add(const trace::Instruction& instruction) {
     const std::uint64_t address = instruction.address;
-    const trace::Names::Symbol* const symbol = names.symbol_at(address);
+    const build::Symbol* const symbol = names.symbol_at(address);
     const std::string unnamed = symbol == nullptr ? unnamed_function(instruction) : "";
     const auto [known, is_new] = function_by_key_.try_emplace({symbol, unnamed}, functions.size());
     if (is_new) {
@@ -129,7 +154,7 @@ class Grouping {
   void add(const trace::DataLine& line) {
     const std::uint64_t address = trace::first_used(line);
     const trace::LoadedFile* const file = footprint_.file_at(address);
-    const trace::Names::Symbol* const variable = names.symbol_at(address);
+    const build::Symbol* const variable = names.symbol_at(address);
     const std::size_t user = function_by_instruction_.at(line.first_user);
     const Kind kind = line.is_stack ? Kind::stack : file == nullptr ? Kind::heap : Kind::data;
     const std::string unnamed = kind == Kind::stack   ? "stack"
@@ -160,7 +185,7 @@ class Grouping {
   std::map<Key, std::size_t> data_by_key_;
 
  public:
-  trace::Names names;
+  Names names;
   std::vector<Group> functions;
   std::vector<Group> data;
   Lines all_code;

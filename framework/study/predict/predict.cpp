@@ -141,7 +141,8 @@ void Study::trace(Measured& one) {
                       .traces_one_call = true};
     const std::string name =
         fmt::format("{} traced as {}", member.name, one.side.is_victim ? "a victim" : one.portrait.name);
-    const Lab::Handle handle = lab_.add(name, member.cpus, std::move(point), {.runs = 1, .warmup = 1});
+    const Lab::Handle handle =
+        lab_.add(name, member.cpus, std::move(point), {.runs = 1, .warmup = 1, .is_calibration = true});
     lab_.measure();
     const PointSummary& row = lab_.rows(handle).front();
     if (row.status != status::ok) {
@@ -162,9 +163,10 @@ Lab::Handle Study::add_beside(const Subject& subject, const Side& neighbour) {
   Point point{{subject.stage}};
   for (const Subject& member : neighbour.members) point.add_interferer(member.stage);
   point.protocol = paired_protocol({.before = Arm::Before::interference});
-  return lab_.add(
-      fmt::format("{} beside {}", subject.name, neighbour.name), subject.cpus, std::move(point),
-      {lab_.runs(usual_runs) * direct_factor, {&subject == &sentinel_ ? sentinel_repeats : victim_repeats}});
+  return lab_.add(fmt::format("{} beside {}", subject.name, neighbour.name), subject.cpus, std::move(point),
+                  {.runs = lab_.runs(usual_runs) * direct_factor,
+                   .limits = {&subject == &sentinel_ ? sentinel_repeats : victim_repeats},
+                   .is_calibration = &subject == &sentinel_});
 }
 
 Lab::Handle Study::add_beside(const Subject& subject, const Yardstick& yardstick) {
@@ -175,7 +177,9 @@ Lab::Handle Study::add_beside(const Subject& subject, const Yardstick& yardstick
   const std::string treatment = yardstick.stage ? "under the yardstick " + yardstick.stage->type->name
                                                 : "after waiting " + format_ns(yardstick.wait_ns);
   return lab_.add(subject.name + " " + treatment, subject.cpus, std::move(point),
-                  {lab_.runs(usual_runs), {&subject == &sentinel_ ? sentinel_repeats : victim_repeats}});
+                  {.runs = lab_.runs(usual_runs),
+                   .limits = {&subject == &sentinel_ ? sentinel_repeats : victim_repeats},
+                   .is_calibration = true});
 }
 
 // The guards slow a neighbour as it slows them, so its time beside them is not its warm time. A command has

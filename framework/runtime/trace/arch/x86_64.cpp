@@ -27,6 +27,7 @@ struct Stepping {
   ZydisDecoder decoder{};
   Place place = Place::outside;
   bool has_stepped = false;
+  std::uint64_t expected = 0;     ///< the next instruction, unless the last one could branch
   std::uint64_t first_frame = 0;  ///< the stack pointer when the segment began
   std::size_t entries_at_timer = 0;
   std::uint64_t executed_at_timer = 0;
@@ -152,13 +153,34 @@ void note_instruction(std::uint64_t address, const Decoded& decoded) {
   }
 }
 
+/// A trap in a restartable sequence aborts it, so it would begin again for ever. The kernel has also
+/// forgotten the sequence by then, and so it can go on from where it was.
+void undo_abort(greg_t& next) {
+  constexpr std::uint32_t signature = 0x53053053;  // stands before the code that handles an abort
+  std::uint32_t before = 0;
+  if (stepping.expected == 0 || static_cast<std::uint64_t>(next) == stepping.expected) return;
+  std::memcpy(&before, reinterpret_cast<const void*>(next - 4), sizeof before);
+  if (before == signature) next = static_cast<greg_t>(stepping.expected);
+}
+
+bool goes_straight_on(const ZydisDecodedInstruction& instruction) {
+  return instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE &&
+         instruction.meta.category != ZYDIS_CATEGORY_SYSCALL &&
+         (instruction.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) ==
+             0;
+}
+
 /// Notes the next instruction. Returns whether it also carried that out, so that another is next.
 bool take_step(ucontext_t& context) {
   Steps& steps = *stepping.steps;
   greg_t* const registers = context.uc_mcontext.gregs;
+  undo_abort(registers[REG_RIP]);
   const auto address = static_cast<std::uint64_t>(registers[REG_RIP]);
   const auto stack_pointer = static_cast<std::uint64_t>(registers[REG_RSP]);
   const std::optional<Decoded> decoded = decode_at(address);
+  stepping.expected = decoded && stepping.place == Place::inside && goes_straight_on(decoded->instruction)
+                          ? address + decoded->instruction.length
+                          : 0;
   if (!decoded) {  // newer than the decoder
     if (stepping.place == Place::inside) steps.entries.push_back({address, 1});
     return false;
@@ -229,6 +251,7 @@ void Stepper::read(Counts& /*counts*/) {
   if (steps.end != End::complete) return;
   if (stepping.place == Place::outside) {
     stepping.place = Place::before_timer;
+    stepping.expected = 0;
     stepping.entries_at_timer = steps.entries.size();
     stepping.executed_at_timer = steps.executed;
     set_trap_flag();

@@ -34,6 +34,7 @@ struct Length {
   double least_seconds = 0.5;
   double warm_up_seconds = 0;
   IterationCount iterations = 0;
+  int repetitions = 1;
 };
 
 using Function = void(State&);
@@ -189,7 +190,8 @@ class Benchmark {
           rib_.warm_up_seconds > 0 ? rib_.warm_up_seconds : usual.warm_up_seconds,
           rib_.threads_of(i),
           GetTimeUnit(),
-          rib_.has_manual_time};
+          rib_.has_manual_time,
+          rib_.repetitions > 0 ? rib_.repetitions : usual.repetitions};
       visit(visitor, &one);
     }
   }

@@ -101,6 +101,7 @@ inline void Initialize(int* argc, char** argv, void (* /*print_help*/)() = Print
     const std::string value = word.substr(word.find('=') + 1);
     const double number = std::strtod(value.c_str(), nullptr);
     if (option == "--benchmark_filter") SetBenchmarkFilter(value);
+    if (option == "--benchmark_repetitions" && number >= 1) length.repetitions = static_cast<int>(number);
     if (option == "--benchmark_min_warmup_time") length.warm_up_seconds = number;
     if (option == "--benchmark_min_time" && number > 0 && value.back() == 'x')
       length.iterations = IterationCount(number);

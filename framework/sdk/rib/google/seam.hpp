@@ -23,6 +23,7 @@ struct Case {
   int threads;
   int time_unit;  ///< 0 to 3 for ns, us, ms and s
   bool has_manual_time;
+  int repetitions;
 };
 
 /// RIB's side of a benchmark's loop.
