@@ -4,7 +4,7 @@
 build_packages=(
   g++ make ninja-build cmake pkg-config gnuplot-nox fonts-dejavu-core libboost-context-dev
   libboost-program-options-dev libfftw3-dev libfmt-dev libhwloc-dev libsqlite3-dev libtomlplusplus-dev
-  nlohmann-json3-dev libpapi-dev libpfm4-dev libdw-dev libzydis-dev
+  nlohmann-json3-dev libpapi-dev libpfm4-dev libdw-dev libzydis-dev libseccomp-dev
 )
 test_packages=(catch2 binutils valgrind libbenchmark-dev sqlite3 xz-utils libxml2-utils librsvg2-bin)
 test_packages+=(git git-lfs libabsl-dev zstd python3 redis-server redis-tools hyperfine)

@@ -36,6 +36,19 @@ function(rib_workload_set name)
   target_link_libraries(rib_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
 endfunction()
 
+# A library that enters other people's programs, as plugins/NAME.so. It needs only the C library: no C++ runtime and
+# no sanitizer. The unwind tables let a cancelled thread pass through it.
+function(rib_preloaded target name)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/framework)
+  target_link_libraries(${target} PRIVATE rib_sdk)
+  target_compile_options(${target} PRIVATE -O2 -fno-exceptions -fno-rtti -fasynchronous-unwind-tables
+                         -fno-sanitize=all -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE -ftls-model=initial-exec)
+  target_link_options(${target} PRIVATE -fno-sanitize=all LINKER:--as-needed LINKER:-z,defs)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} UNITY_BUILD OFF
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/plugins
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
 # Compiles files into a target, as `std::span<const rib::EmbeddedFile> rib::<function>()`.
 # A file goes by its last name, or by its path below the folder BASE.
 function(rib_embed target function)

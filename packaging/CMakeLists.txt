@@ -10,6 +10,9 @@ file(RELATIVE_PATH link ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${h
 file(CREATE_LINK ${link} ${CMAKE_CURRENT_BINARY_DIR}/rib SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib TYPE BIN)
 install(TARGETS rib_preload DESTINATION ${home}/plugins)
+if(TARGET rib_watch_agent)
+  install(TARGETS rib_watch_agent DESTINATION ${home}/plugins)
+endif()
 if(TARGET video)
   install(TARGETS video DESTINATION ${home}/plugins COMPONENT video)
 endif()
@@ -32,6 +35,7 @@ foreach(folder docs examples experiments plots results)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION ${CMAKE_INSTALL_DATADIR}/rib FILES_MATCHING
           REGEX "\\.(c|cpp|csv|gp|hpp|md|png|rs|toml)$" REGEX "/results/[^.]*$|/rust/target$" EXCLUDE)
 endforeach()
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/watch-redis.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/sdk/rust DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/framework/sdk
         FILES_MATCHING REGEX "\\.(rs|toml)$" REGEX "/rust/target$" EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md

@@ -86,6 +86,7 @@ target_link_libraries(rib_fuzzer PRIVATE rib_fuzz_target -fsanitize=fuzzer)
 
 add_subdirectory(profiled)
 add_subdirectory(simulator)
+add_subdirectory(watched)
 add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 if(TARGET rib_video)
   add_subdirectory(video)

@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "platform/arch/core.hpp"
+#include "platform/lanes.hpp"
 #include "platform/mapping.hpp"
-#include "trashers/lanes.hpp"
 #include "trashers/shared_ring.hpp"
 
 namespace rib {

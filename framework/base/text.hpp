@@ -26,6 +26,8 @@ std::string counted(std::size_t count, std::string_view noun);
 
 /// The form in which typed names are compared: trimmed, lower case, with `-` and spaces as `_`.
 std::string name_key(std::string_view name);
+/// The letters that must be added, removed or replaced to make one of the other.
+std::size_t edit_distance(std::string_view a, std::string_view b);
 /// "did you mean 'x'?" for a near miss, otherwise the list of `known` names.
 std::string suggest(std::string_view typed, std::span<const std::string> known);
 

@@ -42,7 +42,8 @@ void trim_cache(const fs::path& sdk) {
   std::ranges::sort(by_use, std::greater());
   std::uintmax_t bytes = 0;
   for (const auto& [used, entry] : by_use) {
-    if ((bytes += bytes_in(entry)) > most_cache_bytes) remove_tree(entry, ignored);
+    bytes += bytes_in(entry);
+    if (bytes > most_cache_bytes) remove_tree(entry, ignored);
   }
 }
 

@@ -89,6 +89,10 @@ const Symbols::Section* Symbols::section_of(std::uint64_t address) const {
   return found != sections_.end() ? &*found : nullptr;
 }
 
+bool Symbols::has_section(std::string_view name) const {
+  return std::ranges::count(sections_, name, &Section::name) > 0;
+}
+
 std::string Symbols::section_at(std::uint64_t address) const {
   return section_of(address) != nullptr ? section_of(address)->name : "";
 }

@@ -36,6 +36,7 @@ class Symbols {
   [[nodiscard]] const std::vector<Symbol>& all() const { return all_; }
   /// The one that holds the address. Null if the file does not say, as when it is stripped.
   [[nodiscard]] const Symbol* at(std::uint64_t address) const;
+  [[nodiscard]] bool has_section(std::string_view name) const;
   /// Such as ".got". Empty if unknown.
   [[nodiscard]] std::string section_at(std::uint64_t address) const;
   /// What is loaded from there to the end of its section; empty if the file does not hold it.

@@ -22,8 +22,9 @@ rib_library(cli
     solve.cpp
     submit.cpp
     summary.cpp
+    watch.cpp
   USES sdk base platform counters bridge build plan program runtime store stats run doctor probe conditions profile
-       report queueing study ab bench explain sensitivity predict
+       report queueing study ab bench explain sensitivity predict watch
   LIBRARIES Boost::program_options)
 
 add_executable(rib main.cpp)

@@ -27,6 +27,7 @@ Command sensitivity_command();
 Command solve_command();
 Command submit_command();
 Command summary_command();
+Command watch_command();
 
 inline Option calibration_option() {
   return {"calibration", "", "also take the experiments by which rib predict measures its own instruments"};

@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
       run_command(),          //
       probe_command(),        //
       profile_command(),      //
+      watch_command(),        //
       doctor_command(),       //
       summary_command(),      //
       plot_command(),         //

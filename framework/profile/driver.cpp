@@ -48,17 +48,6 @@ std::vector<counters::Pass> arrange_for_one_run(const std::vector<std::string>& 
   return arrangement.passes;
 }
 
-std::filesystem::path program_to_profile(const std::string& word) {
-  const auto program = find_program(word);
-  if (!program) {
-    const bool is_here = word.find('/') == std::string::npos && find_program("./" + word);
-    throw InputError(one_line(fmt::format("cannot run '{}': there is no such executable file{}", word,
-                                          is_here ? " in PATH; write ./" + word : "")));
-  }
-  if (const std::string reason = why_invisible(*program); !reason.empty()) throw InputError(reason);
-  return *program;
-}
-
 ProfileRun describe_profile(const Request& request, const Choices& choices,
                             const std::filesystem::path& program, const Cpu& cpu) {
   const WorkerRecord worker = describe_worker(cpu, 1);
@@ -133,7 +122,7 @@ void announce_profile(const ProfileRun& run, const std::string& store) {
 
 int drive(const Request& request) {
   Store::require_writable(request.store);
-  const std::filesystem::path program = program_to_profile(request.command.front());
+  const std::filesystem::path program = program_to_enter(request.command.front());
   const Cpu cpu = choose_cpu(allowed_cpus());
   Choices choices = request.choices;
   choices.passes = arrange_for_one_run(request.counters, cpu);

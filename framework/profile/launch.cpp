@@ -30,6 +30,34 @@ const std::array inherited_signals = {Inherited(SIGCHLD), Inherited(SIGXFSZ)};
 
 }  // namespace
 
+std::string path_for_others(const FileDescriptor& file) {
+  return fmt::format("/proc/{}/fd/{}", std::filesystem::read_symlink("/proc/self").native(), file.get());
+}
+
+Preload::Preload(const std::string& file_name)
+    : name_(std::filesystem::read_symlink("/proc/self/exe").parent_path() / "plugins" / file_name) {
+  if (access(name_.c_str(), R_OK) != 0)
+    throw_errno("this command needs its library; build or install RIB again. " + name_);
+  // LD_PRELOAD has no way to quote these.
+  if (name_.find_first_of(" :$") == std::string::npos) return;
+  file_ = FileDescriptor::open(name_, O_RDONLY);
+  name_ = path_for_others(file_);
+}
+
+std::vector<std::string> Preload::environment(const std::string& variable) const {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!text.starts_with("LD_PRELOAD=") && !text.starts_with(variable.substr(0, variable.find('=') + 1)))
+      entries.emplace_back(text);
+  }
+  const char* const others = std::getenv("LD_PRELOAD");
+  entries.push_back(
+      fmt::format("LD_PRELOAD={}{}{}", name_, others != nullptr ? ":" : "", others != nullptr ? others : ""));
+  entries.push_back(variable);
+  return entries;
+}
+
 Ending launch(const std::filesystem::path& program, const std::vector<std::string>& command,
               const std::vector<std::string>& environment) {
   const std::vector<char*> arguments = argument_vector(command);

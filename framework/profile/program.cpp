@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 
+#include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "build/elf.hpp"
@@ -86,6 +87,17 @@ std::string why_invisible(const fs::path& program) {
   if (kind == build::FileKind::program && build::loader_of(binary).find("ld-musl") != std::string::npos)
     return because("uses the musl C library", "Build it against glibc");
   return {};
+}
+
+std::filesystem::path program_to_enter(const std::string& word) {
+  const auto program = find_program(word);
+  if (!program) {
+    const bool is_here = word.find('/') == std::string::npos && find_program("./" + word);
+    throw InputError(one_line(fmt::format("cannot run '{}': there is no such executable file{}", word,
+                                          is_here ? " in PATH; write ./" + word : "")));
+  }
+  if (const std::string reason = why_invisible(*program); !reason.empty()) throw InputError(reason);
+  return *program;
 }
 
 }  // namespace rib::profile

@@ -15,4 +15,7 @@ std::optional<std::filesystem::path> find_program(const std::string& word);
 /// can.
 std::string why_invisible(const std::filesystem::path& program);
 
+/// The file for a command's first word. Throws InputError unless a library can be preloaded into it.
+std::filesystem::path program_to_enter(const std::string& word);
+
 }  // namespace rib::profile

@@ -23,11 +23,6 @@ namespace {
 static_assert(first_given_name + std::accumulate(name_quotas.begin(), name_quotas.end(), 0U) <= most_names);
 static_assert(most_samples * (sample_word::counts + most_counters) * 5 / 4 <= most_sample_words);
 
-/// Programs come through /proc, so they inherit no descriptor, and may close all that they have.
-std::string path_for_others(const FileDescriptor& file) {
-  return fmt::format("/proc/{}/fd/{}", std::filesystem::read_symlink("/proc/self").native(), file.get());
-}
-
 void request_events(std::span<const counters::Pass> passes, Settings& settings) {
   if (passes.empty()) return;
   // An event belongs to one kind of core. This makes it the fastest, wherever rib happens to run.
@@ -48,17 +43,7 @@ void request_events(std::span<const counters::Pass> passes, Settings& settings) 
 void Recorder::Unmap::operator()(Arena* arena) const { munmap(arena, sizeof(Arena)); }
 
 Recorder::Recorder(const Choices& choices, double ticks_per_ns, const Costs& costs)
-    : memory_(FileDescriptor::in_memory("rib-profile")) {
-  std::string library =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "plugins/rib_preload.so";
-  if (access(library.c_str(), R_OK) != 0)
-    throw_errno("rib profile needs its library; build or install RIB again. " + library);
-  // LD_PRELOAD has no way to quote these.
-  if (library.find_first_of(" :$") != std::string::npos) {
-    library_ = FileDescriptor::open(library, O_RDONLY);
-    library = path_for_others(library_);
-  }
-
+    : library_("rib_preload.so"), memory_(FileDescriptor::in_memory("rib-profile")) {
   // Not a Mapping, which would fill it all in.
   void* const address =
       ftruncate(memory_.get(), sizeof(Arena)) != 0
@@ -75,22 +60,13 @@ Recorder::Recorder(const Choices& choices, double ticks_per_ns, const Costs& cos
               .calls = choices.calls,
               .lock_counters = choices.lock_counters,
               .samples = choices.samples};
-  library.copy(settings.library.data(), settings.library.size() - 1);
+  library_.name().copy(settings.library.data(), settings.library.size() - 1);
   request_events(choices.passes, settings);
 }
 
 std::vector<std::string> Recorder::environment() const {
-  const std::string variable = fmt::format("{}=", arena_variable);
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!text.starts_with("LD_PRELOAD=") && !text.starts_with(variable)) entries.emplace_back(text);
-  }
-  const char* const others = std::getenv("LD_PRELOAD");
-  entries.push_back(fmt::format("LD_PRELOAD={}{}{}", arena_->settings.library.data(),
-                                others != nullptr ? ":" : "", others != nullptr ? others : ""));
-  entries.push_back(fmt::format("{}{:x}:{}", variable, arena_->settings.token, path_for_others(memory_)));
-  return entries;
+  return library_.environment(
+      fmt::format("{}={:x}:{}", arena_variable, arena_->settings.token, path_for_others(memory_)));
 }
 
 void Recorder::measure_floors() {

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "counters/request.hpp"
 #include "profile/arena.hpp"
+#include "profile/launch.hpp"
 
 namespace rib::profile {
 
@@ -40,7 +41,7 @@ class Recorder {
     void operator()(Arena* arena) const;
   };
 
-  FileDescriptor library_;
+  Preload library_;
   FileDescriptor memory_;
   std::unique_ptr<Arena, Unmap> arena_;
 };

@@ -49,7 +49,8 @@ std::string question_of(const AnswerRecord& answer) {
       {"bench", {"How much slower are the benchmarks of ", " when they are not warm?"}},
       {"explain", {"Why is ", " slower?"}},
       {"predict", {"What will a neighbour cost ", "?"}},
-      {"sensitivity", {"What is ", " sensitive to?"}}};
+      {"sensitivity", {"What is ", " sensitive to?"}},
+      {"watch", {"What does sharing cost inside ", "?"}}};
   const auto known = questions.find(answer.study);
   return known == questions.end() ? answer.subject
                                   : known->second.first + answer.subject + known->second.second;

@@ -12,12 +12,12 @@ void print_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) std::cerr << one_line(note) << '\n';
 }
 
-void print_sentences(const std::vector<std::string>& sentences, Format format) {
+void print_sentences(const std::vector<std::string>& sentences, Format format, std::ostream& out) {
   if (!is_for_people(format)) return print_notes(sentences);
-  std::cout << '\n';
+  out << '\n';
   for (const std::string& line : sentences)
-    std::cout << (format == Format::markdown ? "- " : "") << as_text(line, format) << '\n';
-  std::cout.flush();
+    out << (format == Format::markdown ? "- " : "") << as_text(line, format) << '\n';
+  out.flush();
 }
 
 void Pictures::draw(std::span<const Chart> charts) const {

@@ -15,7 +15,7 @@ namespace rib {
 /// A line each, on standard error.
 void print_notes(const std::vector<std::string>& notes);
 /// An answer in words: for people below the table, and for programs on standard error.
-void print_sentences(const std::vector<std::string>& sentences, Format format);
+void print_sentences(const std::vector<std::string>& sentences, Format format, std::ostream& out);
 
 /// Where and how a study draws.
 struct Pictures {

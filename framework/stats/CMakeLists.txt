@@ -1,6 +1,6 @@
 rib_library(stats
   SOURCES compare.cpp contrast.cpp counts.cpp curve.cpp departure.cpp difference.cpp findings.cpp flag_table.cpp
-          flags.cpp pair_experiments.cpp pair_profiles.cpp precision.cpp profile_summary.cpp run_result.cpp
+          flags.cpp live.cpp pair_experiments.cpp pair_profiles.cpp precision.cpp profile_summary.cpp run_result.cpp
           statistics.cpp summary.cpp verdict.cpp
   USES base store
   LIBRARIES Boost::headers)

@@ -4,14 +4,15 @@
 
 #include "base/output.hpp"
 #include "report/answer_pictures.hpp"
+#include "run/describe.hpp"
 
 namespace rib {
 
-void print_findings(const Findings& findings, Format format) {
+void print_findings(const Findings& findings, Format format, std::ostream& out) {
   if (findings.document) {
-    std::cout << *findings.document;
+    out << *findings.document;
   } else if (!is_for_people(format) && (findings.rows || !findings.answers.empty())) {
-    write_table(std::cout, findings.rows ? *findings.rows : findings.answers.front().rows, format);
+    write_table(out, findings.rows ? *findings.rows : findings.answers.front().rows, format);
   }
   for (const Answer& answer : findings.answers) {
     const auto rest =
@@ -20,13 +21,24 @@ void print_findings(const Findings& findings, Format format) {
       Table table = answer.readable;
       table.caption.insert(table.caption.begin() + (table.caption.empty() ? 0 : 1), answer.sentences.begin(),
                            rest);
-      write_table(std::cout, table, format);
+      write_table(out, table, format);
     } else if (findings.answers.size() > 1) {
       print_notes({answer.subject});
     }
-    if (rest != answer.sentences.end()) print_sentences({rest, answer.sentences.end()}, format);
+    if (rest != answer.sentences.end()) print_sentences({rest, answer.sentences.end()}, format, out);
   }
   print_notes(findings.notes);
+}
+
+std::vector<AnswerRecord> records_of(const std::string& command, const Findings& findings,
+                                     const MachineRecord& machine, const std::string& started) {
+  std::vector<AnswerRecord> records;
+  for (const Answer& answer : findings.answers) {
+    records.push_back({new_uid(), machine, started, command, answer.subject, answer.sentences,
+                       answer.rows.columns, answer.rows.rows, answer.attachments});
+    attach_pictures(records.back(), answer.charts);
+  }
+  return records;
 }
 
 int drive(const std::string& command, Study& study, Lab& lab, const Output& output) {
@@ -44,21 +56,13 @@ int drive(const std::string& command, Study& study, Lab& lab, const Output& outp
   }
 
   Findings findings = study.answer();
-  std::vector<AnswerRecord> records;
   std::vector<Chart> charts;
   for (Answer& answer : findings.answers) {
     if (stopped) answer.sentences.emplace_back("It was interrupted, so this is only what was known by then.");
-    AnswerRecord& record = records.emplace_back(AnswerRecord{.study = command,
-                                                             .subject = answer.subject,
-                                                             .sentences = answer.sentences,
-                                                             .columns = answer.rows.columns,
-                                                             .rows = answer.rows.rows,
-                                                             .attachments = answer.attachments});
-    attach_pictures(record, answer.charts);
     charts.insert(charts.end(), answer.charts.begin(), answer.charts.end());
   }
   print_findings(findings, output.format);
-  if (!lab.options().is_dry_run) lab.store(std::move(records));
+  if (!lab.options().is_dry_run) lab.store(records_of(command, findings, lab.machine(), lab.started()));
   if (stopped) throw Stopped{stopped->signal};
   for (const auto& [path, text] : findings.files) write_output(path, text);
   if (findings.draws_unasked || output.pictures.are_asked_for) output.pictures.draw(charts);

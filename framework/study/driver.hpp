@@ -3,6 +3,7 @@
 // A study says what it wants to know, and turns the results into answers. The driver does the rest.
 
 #include <filesystem>
+#include <iostream>
 #include <map>
 #include <optional>
 #include <string>
@@ -52,7 +53,10 @@ struct Output {
   Pictures pictures;
 };
 
-void print_findings(const Findings& findings, Format format);
+void print_findings(const Findings& findings, Format format, std::ostream& out = std::cout);
+/// As the store keeps them.
+std::vector<AnswerRecord> records_of(const std::string& command, const Findings& findings,
+                                     const MachineRecord& machine, const std::string& started);
 
 /// Runs the study, and prints, stores and draws its answers. Returns the exit status. After a signal it does
 /// so with what is known, and then throws Stopped.

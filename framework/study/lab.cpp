@@ -169,12 +169,7 @@ void Lab::store(std::vector<AnswerRecord> answers) {
   std::vector<BuildRecord> builds;
   builds.reserve(by_name.size());
   for (auto& [name, build] : by_name) builds.push_back(std::move(build));
-  for (AnswerRecord& answer : answers) {
-    answer.uid = new_uid();
-    answer.machine = machine_;
-    answer.started = started_;
-    answer.attachments["builds"] = builds_to_json(builds);
-  }
+  for (AnswerRecord& answer : answers) answer.attachments["builds"] = builds_to_json(builds);
   const std::filesystem::path& path = options_.request.batch.store;
   std::optional<Store> own;
   Store& store = batch_ ? batch_->store() : own.emplace(Store::open_or_create(path));

@@ -97,5 +97,10 @@ add_dependencies(programs rib rib_planted programs_loop hash_table)
 rib_test_program(shell_pairs SOURCES shell_pairs.cpp)
 add_dependencies(shell_pairs rib)
 
+add_executable(watch_subject watch_subject.cpp)
+target_link_libraries(watch_subject PRIVATE rib_sdk)
+rib_test_program(watch SOURCES watch.cpp)
+add_dependencies(watch rib watch_subject)
+
 get_directory_property(programs BUILDSYSTEM_TARGETS)
 add_custom_target(benchmarks DEPENDS ${programs})

@@ -36,7 +36,8 @@ const std::map<std::string, Words> uses = {{"ab", briefly({"subject.c", "subject
                                            {"sensitivity", briefly({"subject.c", "--up-to", "8K"})},
                                            {"solve", {"network.toml"}},
                                            {"submit", {"subject.c", "--dry-run"}},
-                                           {"summary", {"old.db"}}};
+                                           {"summary", {"old.db"}},
+                                           {"watch", {markup, "-o", "new.db", "--", "true"}}};
 
 struct Prepared : Session {
   Prepared() {
@@ -118,8 +119,9 @@ TEST_CASE("a name stays text in the Markdown of every command") {
       continue;
     const ProcessResult result = session.rib(use);
     CAPTURE(command, result.err);
-    CHECK(!result.out.empty());
-    CHECK_THAT(result.out, !Says("<script") && !Says("*a*"));
+    const std::string& answer = command == "watch" ? result.err : result.out;
+    CHECK(!answer.empty());
+    CHECK_THAT(answer, !Says("<script") && !Says("*a*"));
   }
 }
 

@@ -7,9 +7,9 @@
 #include "base/text.hpp"
 #include "platform/chain.hpp"
 #include "platform/jump_chain.hpp"
+#include "platform/lanes.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/instance.hpp"
-#include "trashers/lanes.hpp"
 
 namespace rib::test {
 namespace {

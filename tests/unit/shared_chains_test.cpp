@@ -3,10 +3,10 @@
 #include <set>
 
 #include "platform/arch/core.hpp"
+#include "platform/lanes.hpp"
 #include "platform/layout_pool.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/instance.hpp"
-#include "trashers/lanes.hpp"
 #include "trashers/shared_ring.hpp"
 
 namespace rib::test {

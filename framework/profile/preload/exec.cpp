@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <cstdarg>
 #include <cstring>
+#include <string_view>
 
-#include "profile/preload/names.hpp"
-#include "profile/preload/process.hpp"
+#include "profile/preload/follow.hpp"
 
 namespace rib::profile {
 namespace {
@@ -18,6 +18,11 @@ namespace {
 using Strings = char* const*;
 
 constexpr std::string_view preload_prefix = "LD_PRELOAD=";
+
+template <class... Arguments>
+int original(Function function, Arguments... arguments) {
+  return reinterpret_cast<int (*)(Arguments...)>(next_function(function))(arguments...);
+}
 
 bool may(const char* path, int mode) {
   const KeepErrno keep;
@@ -39,16 +44,16 @@ bool write_preload(char* out, std::string_view others, std::string_view library,
   return out != start;
 }
 
-/// Calls `start` with an environment in which the next program is profiled too. Where it cannot be, as under
+/// Calls `start` with an environment in which the next program is followed too. Where it cannot be, as under
 /// another user or after rib has ended, the library is taken out, or the loader might complain aloud.
 template <class Start>
 int follow(const char* path, Strings environment, Start start) {
-  attach();
-  if (process.arena == nullptr) return start(environment);
-  const char* const library = process.arena->settings.library.data();
-  const bool reachable = may(library, R_OK) && may(std::strchr(process.variable.data(), ':') + 1, W_OK);
-  if (std::strchr(path, '/') == nullptr ? *path != '\0' : may(path, X_OK))
-    name_program(path, reachable ? Origin::program : Origin::unreachable);
+  const Trail known = trail();
+  const char* const library = known.library;
+  char* const variable = known.variable;
+  if (library == nullptr) return start(environment);
+  const bool reachable = may(library, R_OK) && may(std::strchr(variable, ':') + 1, W_OK);
+  if (std::strchr(path, '/') == nullptr ? *path != '\0' : may(path, X_OK)) note_start(path, reachable);
 
   std::size_t size = 0;
   while (environment != nullptr && environment[size] != nullptr) ++size;
@@ -58,7 +63,7 @@ int follow(const char* path, Strings environment, Start start) {
   bool has_variable = false;
   for (std::size_t i = 0; i < size; ++i) {
     const std::string_view entry = environment[i];
-    has_variable |= entry.starts_with({process.variable.data(), std::strlen(arena_variable) + 1});
+    has_variable |= entry.starts_with({variable, std::strcspn(variable, "=") + 1});
     if (entry.starts_with(preload_prefix)) {
       others = environment[i] + preload_prefix.size();
     } else {
@@ -68,7 +73,7 @@ int follow(const char* path, Strings environment, Start start) {
   auto* const preload =
       static_cast<char*>(alloca(preload_prefix.size() + std::strlen(library) + others.size() + 2));
   if (write_preload(preload, others, library, reachable)) *end++ = preload;
-  if (reachable && !has_variable) *end++ = process.variable.data();
+  if (reachable && !has_variable) *end++ = variable;
   *end = nullptr;
   return start(entries);
 }

@@ -12,9 +12,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "profile/preload/arch/versions.hpp"
 #include "profile/preload/floor.hpp"
 #include "profile/preload/lock_table.hpp"
+#include "profile/preload/names.hpp"
 
 // Every sanitizer's runtime defines it.
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __sanitizer_set_report_path(const char* path);
@@ -56,18 +56,6 @@ Arena* map_arena(const char* value) {
   return nullptr;
 }
 
-/// Before glibc 2.36, dlsym gives a function's first version. dlvsym alone would not do, since it passes over
-/// other preloaded libraries, whose definitions have no version.
-void* next_definition(Function function) {
-  const char* const symbol = functions[static_cast<std::size_t>(function)].symbol;
-  void* const next = dlsym(RTLD_NEXT, symbol);
-  for (const Revised& revised : revised_functions) {
-    if (revised.function == function && next == dlvsym(RTLD_NEXT, symbol, revised.first_version))
-      return dlvsym(RTLD_NEXT, symbol, revised.current_version);
-  }
-  return next;
-}
-
 [[gnu::constructor]] void start() {
   const KeepErrno keep;
   constructed = true;
@@ -89,6 +77,21 @@ void* find_original(Function function) {
     if (process.originals[i] == nullptr) process.originals[i] = next_definition(static_cast<Function>(i));
   }
   return process.originals[static_cast<std::size_t>(function)];
+}
+
+void* next_function(Function function) {
+  void* const known = process.originals[static_cast<std::size_t>(function)];
+  return known != nullptr ? known : find_original(function);
+}
+
+Trail trail() {
+  attach();
+  return process.arena != nullptr ? Trail{process.arena->settings.library.data(), process.variable.data()}
+                                  : Trail();
+}
+
+void note_start(const char* path, bool is_followed) {
+  name_program(path, is_followed ? Origin::program : Origin::unreachable);
 }
 
 void* map_private(std::size_t bytes) { return map(bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1); }
@@ -113,14 +116,9 @@ void attach() {
   if (__sanitizer_set_report_path != nullptr && !constructed) return;
   const KeepErrno keep;
   process.attach_tried = process.skips_locks = process.skips_calls = true;
-  // Not getenv: shells replace it with one that works only once they have started.
-  const std::size_t prefix = std::strlen(arena_variable);
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::strncmp(*entry, arena_variable, prefix) == 0 && (*entry)[prefix] == '=')
-      std::strncpy(process.variable.data(), *entry, process.variable.size() - 1);
-  }
+  copy_variable(arena_variable, process.variable);
   if (process.variable[0] == '\0') return;
-  Arena* const arena = map_arena(&process.variable[prefix + 1]);
+  Arena* const arena = map_arena(&process.variable[std::strlen(arena_variable) + 1]);
   void* const number = map_private(sizeof *process.number);
   if (arena == nullptr || number == nullptr ||
       syscall(SYS_madvise, number, sizeof *process.number, MADV_WIPEONFORK) != 0)

@@ -9,11 +9,7 @@
 #include <string_view>
 
 #include "profile/arena.hpp"
-
-/// Defines what programs get under a C function's name, whatever the system's headers say of that name.
-#define RIB_REPLACE(result, name, ...)                                                          \
-  extern "C" [[gnu::visibility("default")]] result replaced_##name(__VA_ARGS__) __asm__(#name); \
-  extern "C" result replaced_##name(__VA_ARGS__)
+#include "profile/preload/follow.hpp"
 
 namespace rib::profile {
 
@@ -56,16 +52,5 @@ template <class Result = int, class... Arguments>
 void* map_private(std::size_t bytes);
 /// Takes the page faults now, so that no measurement does.
 void prefault(const void* start, std::size_t bytes);
-
-class KeepErrno {
- public:
-  KeepErrno() = default;
-  KeepErrno(const KeepErrno&) = delete;
-  KeepErrno& operator=(const KeepErrno&) = delete;
-  ~KeepErrno() { errno = saved_; }
-
- private:
-  int saved_ = errno;
-};
 
 }  // namespace rib::profile

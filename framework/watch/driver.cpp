@@ -1,0 +1,92 @@
+#include "watch/driver.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <iostream>
+#include <thread>
+
+#include "base/child.hpp"
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "platform/timer.hpp"
+#include "profile/program.hpp"
+#include "run/describe.hpp"
+
+namespace rib::watch {
+namespace {
+
+/// Starts a thread that no signal reaches, since those are for the program.
+std::jthread start_deaf(const std::function<void(const std::stop_token&)>& work) {
+  sigset_t all;
+  sigset_t mask;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask);
+  std::jthread thread(work);
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  return thread;
+}
+
+/// The wait for a locked store ends with the program.
+void keep_answers(const BatchOptions& options, std::span<const AnswerRecord> answers,
+                  const std::stop_token& ended) {
+  const auto write = [&](Store& store) { store.add_answers(answers); };
+  try {
+    Store store = Store::open_or_create(options.store, [&] { return ended.stop_requested(); });
+    write(store);
+  } catch (const StoreBusy&) {
+    Store::keep_beside(options.store, write);
+  }
+}
+
+}  // namespace
+
+int drive(const Question& question, BatchOptions options, const Output& output) {
+  const std::filesystem::path program = profile::program_to_enter(question.command.front());
+  require_watchable(program);
+  if (const std::size_t matches = Names(question.names).matches_in(program).size(); matches > most_functions)
+    throw InputError(
+        fmt::format("{} functions have these names, and at most {} can be watched; narrow the patterns",
+                    matches, most_functions));
+  const MachineRecord machine = describe_machine(options.cpu);
+  const std::string started = timestamp();
+  const double ticks_per_ns = measure_ticks_per_ns();
+  const SharedArena arena(conditions_for(options).trashing(Condition::lukewarm), ticks_per_ns);
+  const std::vector<std::string> environment = arena.environment();
+  std::vector<std::string> words = hide_secrets(question.command);
+  std::ranges::transform(words, words.begin(), shell_word);
+
+  Names names(question.names);
+  Watcher watcher(arena, names, question.effort, ticks_per_ns);
+  std::atomic<bool> has_run = true;
+  bool is_answered = false;
+  std::jthread thread = start_deaf([&](const std::stop_token& ended) {
+    try {
+      while (watcher.step() && !ended.stop_requested()) {
+      }
+      if (!has_run) return;
+      Findings findings = findings_of(watcher.finish(), names, program.filename(), machine);
+      findings.answers.front().subject = one_line(join(words, " "));
+      const std::vector<AnswerRecord> records = records_of("watch", findings, machine, started);
+      print_findings(findings, output.format, std::cerr);
+      keep_answers(options, records, ended);
+      is_answered = true;
+      output.pictures.draw(findings.answers.front().charts);
+    } catch (const std::exception& error) {
+      arena->is_over = true;
+      print_notes({std::string("rib: the program runs on, but no answer is stored: ") + error.what()});
+    }
+  });
+  profile::Ending ending;
+  try {
+    ending = profile::launch(program, question.command, environment);
+  } catch (const std::exception&) {
+    has_run = false;
+    throw;
+  }
+  thread.request_stop();
+  thread.join();
+  return is_answered || ending.status != 0 ? end_like(ending.status) : 1;
+}
+
+}  // namespace rib::watch
