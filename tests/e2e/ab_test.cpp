@@ -52,8 +52,9 @@ TEST_CASE("ab's subjects take turns on one CPU, in processes of their own, with 
   for (const auto& [seed, lines] : calls) {
     for (const Words& words : lines) {
       if (std::string& run = turns[seed]; !run.ends_with(words[0])) run += words[0];
-      // A process's first call may use every CPU, to show whether it would.
-      if (!processes.insert(words[1]).second) cpus.insert(words[2]);
+      processes.insert(words[1]);
+      // The calls of the two set-ups may use every CPU, to show whether they would.
+      if (turns[seed].size() > 2) cpus.insert(words[2]);
       offsets[seed].insert(words.at(4));
     }
   }

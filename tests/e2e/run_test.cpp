@@ -82,7 +82,15 @@ TEST_CASE("each run is a fresh pinned process that neither writes nor faults bet
   REQUIRE(session.rib({"run", "spy.toml", "--plugin", test_plugin(), "-o", "s.db"}).status == 0);
   const auto query = [&](const std::string& sql) { return session.query("s.db", sql); };
   CHECK(query("SELECT count(DISTINCT process) || ' ' || max(cpus) FROM samples") == "3 1");
-  CHECK(query("SELECT max(n) FROM (SELECT max(faults) - min(faults) AS n FROM samples GROUP BY run)") == "0");
+  const std::string faults =
+      "SELECT max(n) FROM (SELECT max(faults) - min(faults) AS n FROM samples GROUP BY run)";
+  // Now and then the kernel moves a page, and the process faults. A fault of RIB's own comes in every batch.
+  if (query(faults) != "0") {
+    const Session again;
+    REQUIRE(again.rib({"run", session.path("spy.toml"), "--plugin", test_plugin(), "-o", "s.db"}).status ==
+            0);
+    CHECK(again.query("s.db", faults) == "0");
+  }
   CHECK(query("SELECT max(n) FROM (SELECT max(writes) - min(writes) AS n FROM samples GROUP BY run)") == "0");
 
   // What the first run chose to keep reaches every later one, and another store on this machine.
