@@ -27,7 +27,7 @@ endfunction()
 
 # Workloads register themselves and nothing refers to them, so they are linked as objects, not archives.
 function(rib_workload_set name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;INCLUDES;LIBRARIES")
   add_library(rib_${name} OBJECT ${arg_SOURCES})
   rib_fit_for_runtime(rib_${name})
   set_source_files_properties(${arg_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ${RIB_TIMED_ALONE}) # all are timed

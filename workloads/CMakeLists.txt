@@ -10,6 +10,7 @@ rib_workload_set(plain_workloads
     files/file_set.cpp
     files/file_system.cpp
     files/job.cpp
+    files/reader.cpp
     jump_chase.cpp
     lzw.cpp
     lzw/compressor.cpp
@@ -20,7 +21,8 @@ rib_workload_set(plain_workloads
     pointer_chase.cpp
     sentinel.cpp
     system_call.cpp
-  USES sdk base platform)
+  USES sdk base platform point
+  INCLUDES plan)
 
 # These need a library. In a plug-in's process they are modules, which only the points that use them load.
 rib_workload_set(fft_workloads

@@ -12,7 +12,7 @@
 #include "base/files.hpp"
 #include "platform/chain.hpp"
 #include "platform/mapping.hpp"
-#include "workloads/files/file_system.hpp"
+#include "platform/page_cache.hpp"
 
 namespace rib {
 namespace {
@@ -29,7 +29,8 @@ class PageFault : public Workload {
 
   static Needs needs(const Setup& setup) {
     const bool major = setup.text("kind") == "major";
-    if (major) files::require_cold_reads(setup.scratch());
+    if (const auto why = major ? why_never_cold(setup.scratch()) : std::nullopt)
+      throw Skip(*why + "; give --scratch a folder on another file system");
     const std::uint64_t bytes = setup.count("pages") * page_bytes();
     return {.memory_bytes = bytes,
             .disk_bytes = major ? bytes : 0,
@@ -80,7 +81,7 @@ class PageFault : public Workload {
 
   void drop_pages() const {
     if (madvise(memory_.data(), memory_.size(), MADV_DONTNEED) != 0) throw_errno("cannot unmap the pages");
-    if (major_) files::evict(file_);
+    if (major_) evict(file_);
   }
 
   void touch_pages() const {

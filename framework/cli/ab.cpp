@@ -34,7 +34,10 @@ ab::Question question_of(const Arguments& arguments) {
                         criteria_of(arguments), arguments.has("runs")};
   if (arguments.has("whole-runs") && arguments.has("quantum"))
     throw InputError("--whole-runs does not go with --quantum");
-  for (const char* const option : {"shell", "quantum", "accept-status"}) {
+  if (arguments.has("uncached") && arguments.has("quantum"))
+    throw InputError(
+        "--uncached does not go with --quantum, since one program would fetch the files for the other");
+  for (const char* const option : {"shell", "quantum", "accept-status", "uncached"}) {
     if (arguments.has(option) && !arguments.has("commands"))
       throw InputError(fmt::format("--{} is for programs; add --commands", option));
   }
@@ -55,7 +58,8 @@ int run_ab(const Arguments& arguments) {
   StudyOptions options = study_options_of(arguments);
   const ab::Question question = question_of(arguments);
   const Output output = output_of(arguments, options.request.batch.store);
-  const ProgramOptions programs = program_options_of(arguments);
+  ProgramOptions programs = program_options_of(arguments);
+  programs.uncached = arguments.all("uncached");
   ab::Sides sides = arguments.has("commands")
                         ? ab::Sides(arguments.operands(), against_of(arguments), programs, options.request)
                         : ab::Sides(arguments.operands(), against_of(arguments), programs.assignments,
@@ -84,6 +88,8 @@ Command ab_command() {
        {"accept-status", "N", "a program may exit with this status too, as grep does with 1"},
        {"quantum", "TIME", "let programs take turns of this length, whatever they do (default: chosen)"},
        {"whole-runs", "", "compare programs by wall time, and never run two at once"},
+       {"uncached", "PATH", "drop this file or folder from the page cache before each run of a program",
+        true},
        {"under", "CONDITION,...", "warm, lukewarm or cold (default: warm,lukewarm; for programs, warm)"},
        {"set", "KEY=VALUE", "set or sweep a parameter of every subject, such as size=[4KiB,1MiB]", true},
        filter_option(),

@@ -5,8 +5,8 @@ rib_library(point
   LIBRARIES nlohmann_json::nlohmann_json)
 
 rib_library(plan
-  SOURCES axis.cpp command_inputs.cpp experiment.cpp experiment_file.cpp inspector.cpp plan.cpp price.cpp registry.cpp sections.cpp
-          secrets.cpp sources.cpp sweep.cpp
+  SOURCES axis.cpp command_inputs.cpp experiment.cpp experiment_file.cpp fitting.cpp inspector.cpp plan.cpp price.cpp registry.cpp
+          sections.cpp secrets.cpp sources.cpp sweep.cpp
   USES sdk base platform counters bridge build point
   INCLUDES runtime
   LIBRARIES tomlplusplus::tomlplusplus)

@@ -78,6 +78,12 @@ class InvocationReader {
     result.input = text("stdin").empty()
                        ? "/dev/null"
                        : typed_path(result.folder, fill_in(text("stdin"), placeholders_)).native();
+    for (const std::string& path : split(text("uncached"), '\n')) {
+      if (!trim(path).empty())
+        result.uncached.push_back(typed_path(result.folder, fill_in(trim(path), placeholders_)));
+    }
+    // Side by side, one copy would fetch the files for the other.
+    if (!result.uncached.empty() && result.copies != Copies::trial) result.copies = Copies::apart;
     if (trim(text("head_start")) != "0") result.head_start_ns = parsed("head_start", parse_duration_ns);
     require_no_slip();
     return result;
@@ -167,7 +173,10 @@ WorkloadType command_type() {
                 .at_most(255),
             choice_parameter("copies", {copies_names.begin(), copies_names.end()},
                              "Whether they run side by side; chosen keeps them apart if a run alone shows "
-                             "that they would write one file, and trial takes only that run")},
+                             "that they would write one file, and trial takes only that run"),
+            text_parameter(
+                "uncached", "",
+                "Files and folders to drop from the page cache before each run; a list is no sweep")},
        .figures = {{"lost_ns_per_turn", "what each interference adds to its time"},
                    {"idle_ns_per_turn", "what just waiting as long adds"},
                    {"interferences", "the turns that began with one"},

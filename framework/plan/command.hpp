@@ -63,6 +63,7 @@ struct Invocation {
   std::vector<std::string> prepare;      ///< empty for nothing
   std::vector<std::string> cleanup;      ///< likewise
   std::vector<std::string> environment;  ///< NAME=VALUE, beside what RIB was given
+  std::vector<std::string> uncached;     ///< files and folders
   std::string input;
   std::string folder;
   std::string scratch;

@@ -14,6 +14,8 @@
 #include "build/record.hpp"
 #include "plan/command.hpp"
 #include "plan/price.hpp"
+#include "plan/user_files.hpp"
+#include "platform/page_cache.hpp"
 #include "platform/scheduling.hpp"
 
 namespace rib {
@@ -93,7 +95,9 @@ class Planner {
       const auto* const path = std::get_if<std::string>(&stage.values[i]);
       if (path == nullptr || path->empty()) continue;
       try {
-        if (parameter.type == Type::input_path && !plan_.input_hashes.contains(*path)) {
+        if (parameter.type == Type::input_path && is_files(type)) {
+          take_in_user_files(*path);
+        } else if (parameter.type == Type::input_path && !plan_.input_hashes.contains(*path)) {
           require_readable_file(*path);
           declare_input(*path);
           variant_.add(plan_.input_hashes[*path] = plan_.watched[*path] = digest_of(*path));
@@ -104,6 +108,18 @@ class Planner {
                                      parameter.name, error.what()));
       }
     }
+  }
+
+  /// What they hold does not bear on the time to read them, and may be far too much to hash.
+  void take_in_user_files(const fs::path& path) {
+    if (plan_.input_hashes.contains(path)) return;
+    Hash sizes;
+    for (const fs::path& file : files_at(path, most_user_files)) {
+      require_readable_file(file);
+      declare_input(file);
+      sizes.add(file.lexically_relative(path).native()).add(fs::file_size(file));
+    }
+    variant_.add(plan_.input_hashes[path] = fmt::format("{:016x}", sizes.value()));
   }
 
   void take_in_guests(const Point& point) {

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "plan/axis.hpp"
-#include "plan/command.hpp"
+#include "plan/fitting.hpp"
 
 namespace rib {
 namespace {
@@ -30,14 +30,15 @@ Sweep::Sweep(const ExperimentFile& file, Registry& registry, std::span<const Cac
   for (const Section& section : file.interfere) table_names_.push_back(section.name);
   if (has_baseline_) table_names_.push_back(file.baseline.name);
 
-  add_table(file.measure, false, registry, caches);
-  for (const Section& section : file.interfere) add_table(section, true, registry, caches);
+  add_table(file.measure, &file.baseline, registry, caches);
+  for (const Section& section : file.interfere) add_table(section, nullptr, registry, caches);
   if (has_baseline_) add_baseline(file.baseline, caches);
   check_links();
 }
 
-void Sweep::add_table(const Section& section, bool interferes, Registry& registry,
+void Sweep::add_table(const Section& section, const Section* baseline, Registry& registry,
                       std::span<const Cache> caches) {
+  const bool interferes = baseline == nullptr;
   const Setting* const workloads = section.find("workload");
   if (workloads == nullptr || workloads->texts().empty()) {
     std::vector<std::string> keys;
@@ -53,7 +54,7 @@ void Sweep::add_table(const Section& section, bool interferes, Registry& registr
     Option option{workloads->reading([&] { return &registry.find(name); })};
     const auto is_same = [&](const Option& other) { return other.type->name == option.type->name; };
     if (std::ranges::any_of(table.options, is_same)) continue;
-    if (is_command(*option.type)) option.type = &registry.keep(command_type_for(*option.type, section));
+    option.type = &fitted_type(*option.type, section, baseline, registry);
     std::vector<Parameter> parameters = option.type->declaration.parameters;
     if (interferes) parameters.push_back(placement_parameter());
 
@@ -64,7 +65,7 @@ void Sweep::add_table(const Section& section, bool interferes, Registry& registr
     for (const Parameter& parameter : parameters) {
       Slot& slot = option.slots.emplace_back(Slot{parameter, {{parameter.default_value}}, tables_.size()});
       if (const Setting* setting = section.find(parameter.name)) {
-        fill_slot(slot, *setting, caches);
+        fill_slot(slot, fitted_setting(*option.type, *setting), caches);
         option.size *= slot.values.size();
         require_few_points(static_cast<double>(size_) * static_cast<double>(table.size + option.size),
                            setting->where);
@@ -96,7 +97,7 @@ void Sweep::add_baseline(const Section& section, std::span<const Cache> caches) 
       slot.source_table = follows_own_table ? tables_.size() : 0;
       slot.source_key = follows_own_table ? original.source_key : original.parameter.name;
       if (const Setting* setting = section.find(slot.parameter.name)) {
-        fill_slot(slot, *setting, caches);
+        fill_slot(slot, fitted_setting(*option.type, *setting), caches);
         if (slot.values.size() > 1) setting->refuse("a baseline takes one value, or same_as");
       }
     }

@@ -63,7 +63,9 @@ class Sweep {
     bool interferes = false;
   };
 
-  void add_table(const Section& section, bool interferes, Registry& registry, std::span<const Cache> caches);
+  /// `baseline` is null for an interferer.
+  void add_table(const Section& section, const Section* baseline, Registry& registry,
+                 std::span<const Cache> caches);
   void add_baseline(const Section& section, std::span<const Cache> caches);
   void fill_slot(Slot& slot, const Setting& setting, std::span<const Cache> caches) const;
   void check_links() const;

@@ -23,6 +23,7 @@
 #include "base/units.hpp"
 #include "plan/wire.hpp"
 #include "platform/affinity.hpp"
+#include "platform/page_cache.hpp"
 #include "platform/timer.hpp"
 #include "program/backstop.hpp"
 #include "program/drain.hpp"
@@ -34,7 +35,7 @@
 namespace rib {
 // NOLINTBEGIN: the library's macros
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Invocation, line, prepare, cleanup, environment, input, folder, scratch,
-                                   accepted_status)
+                                   accepted_status, uncached)
 namespace program {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Brief, invocation, scratch, other_cpu, hang_ns, timeout_ns, deadline_ns)
 }  // namespace program
@@ -79,6 +80,20 @@ double keepers_cpu_ns() {
   timespec time{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
   return 1e9 * static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec);
+}
+
+void make_cold(const std::filesystem::path& path) {
+  constexpr std::size_t most_uncached_files = 1'000'000;
+  try {
+    const std::vector<std::filesystem::path> files = files_at(path, most_uncached_files);
+    if (files.empty()) throw std::runtime_error("'" + one_line(path.native()) + "' holds no file");
+    if (const auto why = why_never_cold(files.front())) throw std::runtime_error(*why);
+    for (const std::filesystem::path& file : files) {
+      if (const auto fault = set_cached_share(file, 0)) throw std::runtime_error(*fault);
+    }
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(std::string("uncached: ") + error.what());
+  }
 }
 
 struct Launch {
@@ -166,6 +181,7 @@ class Keeper {
     accounted_before_ns_ = tree_.accounted_cpu_ns();
     seen_before_ns_ = tree_.seen_cpu_ns();
     written_.emplace(brief_.invocation, brief_.scratch, is_trial);
+    for (const std::string& path : brief_.invocation.uncached) make_cold(path);
   }
 
   void take_turn(double quantum_ns) {

@@ -53,6 +53,8 @@ Shown shown_of(const ExperimentRecord& experiment, const std::string& figure, bo
     if (figure == counter.name + "_baseline") return Shown::value;
     if (figure == counter.name + "_per_op") return has_operations ? Shown::value : Shown::nothing;
   }
+  if (std::ranges::count(experiment.figures, "read_p50_ns") > 0)  // `files` has ten
+    return figure == "mib_per_s" ? Shown::interval : Shown::value;
   // Of a command's own figures, the others only say how it was run.
   if (std::ranges::count(experiment.figures, "lost_ns_per_turn") == 0) return Shown::interval;
   if (figure == "idle_ns_per_turn") return Shown::value;

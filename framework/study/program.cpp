@@ -32,6 +32,7 @@ std::vector<Subject> read_program(const std::string& line, const ProgramOptions&
   if (options.shell) add("shell", "true");
   if (options.quantum) add("quantum", *options.quantum);
   if (options.accept_status) add("accept_status", *options.accept_status);
+  if (!options.uncached.empty()) add("uncached", join(options.uncached, "\n"));
   for (const std::string& assignment : options.assignments) {
     const std::string where = "--set " + assignment.substr(0, 80);
     const std::string whole =

@@ -17,6 +17,7 @@ struct ProgramOptions {
   std::optional<std::string> quantum;
   std::optional<std::string> accept_status;
   std::vector<std::string> assignments;  ///< KEY=VALUE, for the parameters of `command`
+  std::vector<std::string> uncached;
 };
 
 /// One word with spaces is a whole line in quotes, unless a file has that name.

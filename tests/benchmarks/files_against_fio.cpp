@@ -1,9 +1,10 @@
-// Both sides write a file in the current folder, read it once unmeasured, and then read it cold.
-// Target: cold sequential reading within 15% of fio's throughput.
+// Each side has a file in the current folder, which it has read once unmeasured. They then read it in turn.
+//   files_against_fio [JOB...]
+// Targets: throughput within 15% of fio's, and the median and 99th percentile of single reads within 25%.
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
-#include "base/text.hpp"
 #include "tests/benchmarks/benchmark.hpp"
 #include "tests/support/instance.hpp"
 
@@ -12,60 +13,104 @@ namespace {
 
 constexpr std::uint64_t file_bytes = 128 * MiB;
 
-struct Throughputs {
-  std::vector<double> write_mib_per_s;
-  std::vector<double> read_mib_per_s;
+struct ReadJob {
+  bool is_random = false;
+  std::uint64_t block_bytes = 0;
+  bool is_cached = false;
+  bool is_direct = false;
+
+  /// Few cold blocks are then drawn twice.
+  [[nodiscard]] std::uint64_t amount_bytes() const {
+    return is_random && !is_cached ? file_bytes / 16 : file_bytes;
+  }
 };
 
-void sample_ours(Instance& files, Throughputs& results) {
+/// In MiB/s and ns, by the name of RIB's figure.
+using Readings = std::map<std::string, std::vector<double>>;
+
+void sample_ours(Instance& files, Readings& readings) {
   const detail::Ledger& ledger = files.run();
-  results.write_mib_per_s.push_back(ledger.figures.at(0));
-  results.read_mib_per_s.push_back(ledger.figures.at(ledger.declaration.figures.size()));
+  const std::vector<Figure>& figures = ledger.declaration.figures;
+  for (std::size_t i = 0; i < figures.size(); ++i)
+    readings[figures[i].name].push_back(ledger.figures.at(figures.size() + i));
 }
 
-void sample_fio(std::uint64_t block_bytes, bool direct, Throughputs& results) {
-  const TemporaryFolder folder(std::filesystem::current_path());
-  const auto mib_per_s = [&](const std::string& access, std::size_t field) {
-    // fio drops the file from the page cache by itself. Its hints and preallocation are not in our job.
-    const std::string line =
-        output_of({"fio", "--name=peer", "--filename=data", "--rw=" + access,
-                   fmt::format("--size={}", file_bytes), fmt::format("--bs={}", block_bytes),
-                   fmt::format("--direct={:d}", direct), "--ioengine=psync", "--end_fsync=1",
-                   "--fadvise_hint=0", "--fallocate=none", "--output-format=terse", "--terse-version=3"},
-                  folder.path());
-    return std::stod(split(line, ';').at(field)) / 1024;
-  };
-  constexpr std::size_t read_field = 6;
-  constexpr std::size_t write_field = 47;
-  results.write_mib_per_s.push_back(mib_per_s("write", write_field));
-  mib_per_s("read", read_field);
-  results.read_mib_per_s.push_back(mib_per_s("read", read_field));
+/// fio drops the file from the page cache unless it is told not to. Its hints and preallocation are not in
+/// our job.
+nlohmann::json run_fio(const ReadJob& job, const std::filesystem::path& folder, const std::string& access,
+                       std::uint64_t amount_bytes) {
+  const std::string out = output_of(
+      {"fio", "--name=peer", "--filename=data", "--rw=" + access, fmt::format("--size={}", file_bytes),
+       fmt::format("--io_size={}", amount_bytes),
+       fmt::format("--bs={}", access == "randread" || !job.is_random ? job.block_bytes : 32 * KiB),
+       fmt::format("--direct={:d}", job.is_direct),
+       fmt::format("--invalidate={:d}", !job.is_cached || access == "write"), "--ioengine=psync",
+       "--end_fsync=1", "--norandommap", "--fadvise_hint=0", "--fallocate=none", "--output-format=json"},
+      folder);
+  return nlohmann::json::parse(out.substr(out.find('{'))).at("jobs").at(0).at("read");
 }
 
-bool agrees(std::uint64_t block_bytes, bool direct) {
+bool agrees(const ReadJob& job) {
   Instance files("files", {{"count", 1UL},
                            {"size", file_bytes},
-                           {"write_block", block_bytes},
-                           {"read_block", block_bytes},
-                           {"direct", direct}});
-  Throughputs ours;
-  Throughputs fio;
-  take_turns(
-      9, [&] { sample_ours(files, ours); }, [&] { sample_fio(block_bytes, direct, fio); });
-  const double ratio = median(ours.read_mib_per_s) / median(fio.read_mib_per_s);
-  fmt::print("{} KiB, {}: read {:.0f} MiB/s, fio {:.0f} (ratio {:.2f}); write {:.0f} MiB/s, fio {:.0f}\n",
-             block_bytes / KiB, direct ? "direct" : "buffered", median(ours.read_mib_per_s),
-             median(fio.read_mib_per_s), ratio, median(ours.write_mib_per_s), median(fio.write_mib_per_s));
-  return std::abs(ratio - 1) <= 0.15;
-}
+                           {"phases", "read"},
+                           {"read_order", job.is_random ? "random" : "sequential"},
+                           {"read_block", job.block_bytes},
+                           {"read_amount", job.amount_bytes()},
+                           {"cached", job.is_cached ? 1.0 : 0.0},
+                           {"direct", job.is_direct}});
+  files.run();
+  const TemporaryFolder folder(std::filesystem::current_path());
+  run_fio(job, folder.path(), "write", file_bytes);
+  run_fio({job.is_random, job.block_bytes, false, job.is_direct}, folder.path(), "read", file_bytes);
 
-bool benchmark() {
-  const bool buffered = agrees(32 * KiB, false);
-  const bool direct = agrees(1 * MiB, true);
-  return buffered && direct;
+  Readings ours;
+  Readings fio;
+  take_turns(
+      15, [&] { sample_ours(files, ours); },
+      [&] {
+        const nlohmann::json read =
+            run_fio(job, folder.path(), job.is_random ? "randread" : "read", job.amount_bytes());
+        fio["mib_per_s"].push_back(read.at("bw_bytes").get<double>() / MiB);
+        fio["read_p50_ns"].push_back(read.at("clat_ns").at("percentile").at("50.000000"));
+        fio["read_p99_ns"].push_back(read.at("clat_ns").at("percentile").at("99.000000"));
+      });
+  const auto is_near = [&](const std::string& figure, double limit) {
+    const double own = median(ours.at(figure));
+    const double theirs = median(fio.at(figure));
+    return at_most(fmt::format("{} {:.0f}, fio {:.0f}, apart by", figure, own, theirs),
+                   std::abs(own / theirs - 1), limit);
+  };
+  return all_met({is_near("mib_per_s", 0.15), is_near("read_p50_ns", 0.25), is_near("read_p99_ns", 0.25)});
 }
 
 }  // namespace
 }  // namespace rib::test
 
-int main() { return rib::test::status_of(rib::test::benchmark); }
+int main(int argc, char** argv) {
+  using namespace rib;
+  using test::agrees;
+  return test::status_of([&] {
+    return test::meets_chosen({{"cold-sequential",
+                                [] {
+                                  return agrees({false, 32 * KiB});
+                                }},
+                               {"cold-random",
+                                [] {
+                                  return agrees({true, 4 * KiB});
+                                }},
+                               {"cached-sequential",
+                                [] {
+                                  return agrees({false, 32 * KiB, true});
+                                }},
+                               {"cached-random",
+                                [] {
+                                  return agrees({true, 4 * KiB, true});
+                                }},
+                               {"direct",
+                                [] {
+                                  return agrees({false, 1 * MiB, false, true});
+                                }}},
+                              {argv + 1, argv + argc});
+  });
+}

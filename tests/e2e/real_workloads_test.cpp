@@ -55,7 +55,7 @@ pid_t worker_of(pid_t supervisor) {
 const std::string small_files = "workload = 'files'\nsize = '256KiB'\n";
 
 TEST_CASE("files gives both phases a slowdown, a throughput and extents, and tidies up") {
-  const Prepared session(small_files + "read_mode = 'interleaved'\n[baseline]\nread_mode = 'separate'\n");
+  const Prepared session(small_files + "write_mode = 'interleaved'\n[baseline]\nwrite_mode = 'separate'\n");
   const std::vector<CsvRow> rows = session.rows(brief_run);
   REQUIRE(rows.size() == 2);
   CHECK(rows[0].at("phase") == "write");

@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "base/errors.hpp"
 #include "platform/mapping.hpp"
+#include "platform/page_cache.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/instance.hpp"
 #include "workloads/files/file_set.hpp"
@@ -20,17 +20,28 @@ namespace fs = std::filesystem;
 using files::Block;
 using files::Schedule;
 
-std::vector<Block> blocks_of(const Schedule& schedule) {
-  std::vector<Block> blocks(schedule.steps());
-  for (std::size_t step = 0; step < blocks.size(); ++step) blocks[step] = schedule.at(step);
+std::vector<Block> blocks_of(Schedule schedule) {
+  std::vector<Block> blocks;
+  schedule.pass([&](const Block& block) { blocks.push_back(block); });
   return blocks;
+}
+
+std::vector<Block> blocks_of(std::size_t count, files::Stream each, bool interleaved = false,
+                             std::uint64_t seed = 0) {
+  return blocks_of(Schedule(std::vector(count, each), interleaved, seed));
+}
+
+double reported(const detail::Ledger& ledger, const std::string& figure) {
+  const std::vector<Figure>& all = ledger.declaration.figures;
+  return ledger.figures.at(
+      all.size() + static_cast<std::size_t>(std::ranges::find(all, figure, &Figure::name) - all.begin()));
 }
 
 /// Two written files of 256 KiB, on the disk.
 struct Written {
   Written() {
     set.create();
-    for (const Block& block : blocks_of({2, bytes, 10'000})) set.write(block);
+    for (const Block& block : blocks_of(2, {bytes, 10'000})) set.write(block);
   }
   [[nodiscard]] FileDescriptor open(std::size_t file) const {
     return FileDescriptor::open(set.path(file), O_RDWR);
@@ -48,40 +59,81 @@ std::uint64_t bytes_in(const fs::path& folder) {
 }
 
 TEST_CASE("files are visited one after another, or a block of each in turn") {
-  CHECK(blocks_of({2, 25, 10, false}) ==
+  CHECK(blocks_of(2, {25, 10}, false) ==
         std::vector<Block>{{0, 0, 10}, {0, 10, 10}, {0, 20, 5}, {1, 0, 10}, {1, 10, 10}, {1, 20, 5}});
-  CHECK(blocks_of({2, 25, 10, true}) ==
+  CHECK(blocks_of(2, {25, 10}, true) ==
         std::vector<Block>{{0, 0, 10}, {1, 0, 10}, {0, 10, 10}, {1, 10, 10}, {0, 20, 5}, {1, 20, 5}});
 }
 
 TEST_CASE("random reading draws with replacement, and the same blocks in both modes") {
   const std::uint64_t seed = GENERATE(0U, 1U, 2U);
   const std::uint64_t blocks = GENERATE(256U, 1000U, 2048U);
-  const std::vector<Block> separate = blocks_of({4, blocks * 8, 8, false, seed});
-  std::vector<Block> interleaved = blocks_of({4, blocks * 8, 8, true, seed});
+  const std::vector<Block> separate = blocks_of(4, {blocks * 8, 8, true}, false, seed);
+  std::vector<Block> interleaved = blocks_of(4, {blocks * 8, 8, true}, true, seed);
   std::ranges::stable_sort(interleaved, {}, &Block::file);
   CHECK((interleaved == separate));
-  CHECK((separate != blocks_of({4, blocks * 8, 8, false, seed + 1})));
+  CHECK((separate != blocks_of(4, {blocks * 8, 8, true}, false, seed + 1)));
   const auto distinct = static_cast<double>(std::set(separate.begin(), separate.end()).size());
   CHECK(distinct / static_cast<double>(separate.size()) == Approx(1 - std::exp(-1)).margin(0.04));
 }
 
-TEST_CASE("eviction leaves no page cached, and a read brings pages back") {
-  Written written;
-  CHECK(files::cached_bytes(written.open(1), Written::bytes) == Written::bytes);
-  written.set.evict();
-  CHECK_NOTHROW(written.set.require_cold());
-  written.set.read({1, 0, 1});
-  CHECK(files::cached_bytes(written.open(0), Written::bytes) == 0);
-  CHECK(files::cached_bytes(written.open(1), Written::bytes) > 0);
+TEST_CASE("streams of their own blocks and amounts take turns until each has ended") {
+  CHECK(blocks_of(Schedule({{25, 10}, {100, 4, false, 7}, {3, 3}}, true)) ==
+        std::vector<Block>{{0, 0, 10}, {1, 0, 4}, {2, 0, 3}, {0, 10, 10}, {1, 4, 4}, {0, 20, 5}});
+}
+
+TEST_CASE("just the share that is asked for stays in the page cache, from the file's start",
+          "[real-kernel]") {
+  const Written written;
+  for (const double share : {0.5, 1.0, 0.25, 0.0}) {
+    const auto bytes = static_cast<std::uint64_t>(share * Written::bytes);
+    CHECK(set_cached_share(written.set.path(1), share) == std::nullopt);
+    CHECK(cached_bytes(written.open(1), Written::bytes) == bytes);
+    CHECK(cached_bytes(written.open(1), bytes) == bytes);
+  }
+  CHECK(cached_bytes(written.open(0), Written::bytes) == Written::bytes);
 }
 
 TEST_CASE("pages that survive eviction are noticed, and the file system is named") {
-  Written written;
+  const Written written;
   const Mapping held = Mapping::shared(written.open(1), Written::bytes);
-  written.set.evict();
-  CHECK_THROWS_WITH(written.set.require_cold(),
-                    Says("1.data' stayed in memory on " + files::file_system_of(written.folder.path())));
+  CHECK_THAT(set_cached_share(written.set.path(1), GENERATE(0.0, 0.5)).value_or(""),
+             Says("1.data' stayed in memory on " + file_system_of(written.folder.path())));
+}
+
+TEST_CASE("the device is asked only for what is not cached", "[real-kernel]") {
+  const double cached = GENERATE(0.0, 0.75, 1.0);
+  Instance instance("files", {{"size", 1 * MiB}, {"cached", cached}, {"phases", "read"}});
+  for (int sample = 0; sample < 2; ++sample)
+    CHECK(reported(instance.run(), "fetched_bytes") == Approx((1 - cached) * 2 * MiB).margin(16 * KiB));
+}
+
+TEST_CASE("each stream has its own order and block, and single reads have percentiles", "[real-kernel]") {
+  Instance instance(
+      "files",
+      {{"count", 1UL},
+       {"size", 1 * MiB},
+       {"cached", 1.0},
+       {"read_mode", "interleaved"},
+       {"streams", GENERATE(as<std::string>(), "random 4KiB, sequential 256KiB", " 4 kb RANDOM,256K,")}});
+  const detail::Ledger& ledger = instance.run();
+  const double seconds = static_cast<double>(ledger.tallies[1].ticks) / ledger.ticks_per_ns * 1e-9;
+  CHECK(ledger.tallies[1].operations == 2 * MiB);
+  CHECK(reported(ledger, "iops") == Approx((256 + 4) / seconds));
+  CHECK(reported(ledger, "read_p50_ns") > 0);
+  CHECK(reported(ledger, "read_p99_ns") >= reported(ledger, "read_p50_ns"));
+  CHECK(reported(ledger, "random_p99_ns") >= reported(ledger, "random_p50_ns"));
+  CHECK(std::isnan(reported(ledger, "read_p999_ns")));
+}
+
+TEST_CASE("what files cannot do with the page cache is refused") {
+  CHECK_THROWS_WITH(
+      Instance("files", {{"streams", GENERATE(as<std::string>(), "backwards 4K", "random 0", "L2")}}).needs(),
+      Says("streams: cannot read"));
+  CHECK_THROWS_WITH(Instance("files", {{"cached", 50.0}}).needs(), Says("between 0 and 1"));
+  CHECK_THROWS_AS(Instance("files", {{"cached", 1.0}, {"direct", true}}).needs(), Skip);
+  CHECK_THROWS_WITH(Instance("files", {{"path", "/etc"}, {"access", "write"}}, Role::interfering).needs(),
+                    Says("never written"));
 }
 
 TEST_CASE("damaged, misplaced, stale and missing data are all noticed") {
@@ -158,13 +210,13 @@ TEST_CASE("sync and direct reach the open files", "[real-kernel]") {
 }
 
 TEST_CASE("extents are counted") {
-  Written written;
+  const Written written;
   written.open(0).write_at(64 * MiB, "beyond a hole");
   written.set.flush();
-  const auto extents = written.set.extents();
+  const auto extents = files::extents_of(written.open(0));
   REQUIRE(extents.has_value());
-  CHECK(*extents >= 3);
-  CHECK(*extents <= 2 * Written::bytes / 4096 + 1);
+  CHECK(*extents >= 2);
+  CHECK(*extents <= Written::bytes / 4096 + 1);
 }
 
 TEST_CASE("sizes need no alignment, except with direct") {
@@ -186,8 +238,8 @@ TEST_CASE("interleaving in blocks as large as the files is flagged") {
 }
 
 TEST_CASE("tmpfs is refused by name", "[real-kernel]") {
-  CHECK_THROWS_AS(files::require_cold_reads("/dev/shm"), InputError);
-  CHECK_THROWS_WITH(files::require_cold_reads("/dev/shm"), Says("is on tmpfs") && Says("--scratch"));
+  CHECK_THAT(why_never_cold("/dev/shm").value_or(""), Says("is on tmpfs"));
+  CHECK_FALSE(why_never_cold(fs::current_path()));
 }
 
 TEST_CASE("as interference, files writes one block a call and starts again when they are full") {
@@ -203,7 +255,7 @@ TEST_CASE("as interference, files reads one block a call and is cold again for e
   for (const std::uint64_t cached_of_second : {0 * KiB, 64 * KiB, 0 * KiB}) {
     instance.run();
     const auto second = FileDescriptor::open(instance.host.folder / "1.data", O_RDONLY);
-    CHECK(files::cached_bytes(second, 64 * KiB) == cached_of_second);
+    CHECK(cached_bytes(second, 64 * KiB) == cached_of_second);
   }
 }
 

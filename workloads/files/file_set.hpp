@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <vector>
 
 #include "base/files.hpp"
@@ -30,25 +29,20 @@ class FileSet {
 
   /// Makes new empty files, in place of any earlier ones, ready for `write`.
   void create();
-  void write(const Block& block);
+  /// Returns how many calls that took.
+  std::uint64_t write(const Block& block);
   void flush() const;
 
-  /// Drops the files from the page cache and opens them anew, ready for `read`.
-  void evict();
-  /// Throws if any page of the files is cached.
-  void require_cold() const;
-  void read(const Block& block) const;
+  /// Writes the files out, and asks the kernel to drop their pages.
+  void evict() const;
   /// Reads everything, and throws unless it is what was written.
   void verify();
 
-  /// Of all the files together.
-  [[nodiscard]] std::optional<std::uint64_t> extents() const;
   [[nodiscard]] std::filesystem::path path(std::size_t file) const;
   /// Waits for the file system to finish the removal, so that no later timed part pays for it.
   void remove();
 
  private:
-  [[nodiscard]] std::string_view read_once(const Block& piece) const;
   void unlink_all() noexcept;
 
   std::filesystem::path folder_;

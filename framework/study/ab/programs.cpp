@@ -150,6 +150,8 @@ void ProgramTurns::prepare() {
 
 void ProgramTurns::choose(std::size_t point) {
   const auto copies = [&](const Side& side) { return copies_of(side.points[point].stage); };
+  if (!text_of(sides_.front().points[point].stage, "uncached").empty())
+    return take_whole_runs(point, "each run begins with its files out of the page cache");
   if (pace_ == Pace::whole_runs || std::ranges::count(sides_, Copies::apart, copies) > 0)
     return take_whole_runs(point, "");
   points_[point].may_share_files = std::ranges::count(sides_, Copies::together, copies) == std::ssize(sides_);
