@@ -1,9 +1,11 @@
 #include <atomic>
 #include <future>
 #include <rib/workload.hpp>
+#include <span>
 #include <thread>
+#include <vector>
 
-#include "platform/affinity.hpp"
+#include "platform/site.hpp"
 #include "workloads/event.hpp"
 
 namespace rib {
@@ -12,18 +14,33 @@ namespace {
 class CoreToCore : public Workload {
  public:
   static Declaration declare() {
-    return {.parameters = {count_parameter("trips", 200, "Times there and back in one sample")
+    return {.parameters = {count_parameter("trips", 200, "Times there and back for each line in one sample")
                                .at_least(1)
-                               .at_most(1 << 30)}};
+                               .at_most(1 << 30),
+                           count_parameter("lines", 1, "How many lines; their way depends on their address")
+                               .at_least(1)
+                               .at_most(1 << 16),
+                           cpu_parameter(),
+                           text_parameter("other_cpu", "",
+                                          "The CPU of the second thread, if not the nearest other core")}};
   }
 
   static Needs needs(const Setup& setup) {
-    return {.setup_ns = 10e6, .call_ns = 50e3 + 150 * static_cast<double>(setup.count("trips"))};
+    static_cast<void>(OwnCpu(setup));
+    site_number(setup, "other_cpu");
+    return {.memory_bytes = setup.count("lines") * sizeof(Ball),
+            .setup_ns = 10e6,
+            .call_ns = 50e3 + 150 * static_cast<double>(setup.count("trips") * setup.count("lines"))};
   }
 
-  explicit CoreToCore(const Setup& setup) : trips_(setup.count("trips")) {
-    if (!setup.other_core()) throw Skip("needs a second core, and only one is allowed");
-    std::packaged_task<void()> move([cpu = *setup.other_core()] { pin_to(cpu); });
+  explicit CoreToCore(const Setup& setup)
+      : balls_(setup.count("lines")), trips_(setup.count("trips")), cpu_(setup) {
+    std::optional<int> other = site_number(setup, "other_cpu");
+    if (!other) other = setup.other_core();
+    if (!other) throw Skip("needs a second core, and only one is allowed");
+    cpu_.go_there();
+    if (*other == sched_getcpu()) throw Skip("both threads would have one CPU");
+    std::packaged_task<void()> move([cpu = *other] { pin_to(cpu); });
     std::future<void> moved = move.get_future();
     partner_ = std::jthread([this, move = std::move(move)](const std::stop_token& stop) mutable {
       move();
@@ -33,48 +50,59 @@ class CoreToCore : public Workload {
   }
 
   void run(Meter& meter) override {
+    cpu_.go_there();
+    const std::span<Ball> balls = balls_;
     const std::uint64_t trips = trips_;
+    for (Ball& ball : balls) ball.value.store(0);
     // The partner sleeps between samples, to leave its core to others. The first trip waits until it is up.
-    ball_.store(0);
     wake_.send();
-    serve(0);
+    serve(balls.front(), 0);
     meter.interfere();
     meter.start();
-    for (std::uint64_t trip = 1; trip <= trips; ++trip) serve(trip);
-    meter.stop(2 * trips);
+    for (Ball& ball : balls) {
+      for (std::uint64_t trip = 1; trip <= trips; ++trip) serve(ball, trip);
+    }
+    meter.stop(2 * trips * balls.size());
   }
 
  private:
+  /// Alone in a pair of lines, since neighbouring lines are prefetched together.
+  struct alignas(256) Ball {
+    std::atomic<std::uint64_t> value = 0;
+  };
+
   // No pause instruction in either loop: on some cores it takes longer than the transfer.
-  void serve(std::uint64_t trip) {
-    ball_.store(2 * trip + 1, std::memory_order_release);
-    while (ball_.load(std::memory_order_acquire) != 2 * trip + 2) {
+  static void serve(Ball& ball, std::uint64_t trip) {
+    ball.value.store(2 * trip + 1, std::memory_order_release);
+    while (ball.value.load(std::memory_order_acquire) != 2 * trip + 2) {
     }
   }
 
   void answer(const std::stop_token& stop) {
     const std::stop_callback wake(stop, [this] { wake_.send(); });
+    const std::span<Ball> balls = balls_;
     const std::uint64_t trips = trips_;
     for (wake_.wait(); !stop.stop_requested(); wake_.wait()) {
-      for (std::uint64_t trip = 0; trip <= trips; ++trip) {
-        while (ball_.load(std::memory_order_acquire) != 2 * trip + 1) {
-          if (stop.stop_requested()) return;  // the interference threw
+      for (Ball& ball : balls) {
+        for (std::uint64_t trip = &ball == balls.data() ? 0 : 1; trip <= trips; ++trip) {
+          while (ball.value.load(std::memory_order_acquire) != 2 * trip + 1) {
+            if (stop.stop_requested()) return;  // the interference threw
+          }
+          ball.value.store(2 * trip + 2, std::memory_order_release);
         }
-        ball_.store(2 * trip + 2, std::memory_order_release);
       }
     }
   }
 
-  // Alone in a pair of lines, since neighbouring lines are prefetched together.
-  alignas(256) std::atomic<std::uint64_t> ball_ = 0;
-  alignas(256) std::uint64_t trips_;
+  std::vector<Ball> balls_;
+  std::uint64_t trips_;
+  OwnCpu cpu_;
   Event wake_;
   std::jthread partner_;  // last, so that it ends before what it uses
 };
 
-RIB_REGISTER(
-    CoreToCore, "core-to-core",
-    "Two threads write one cache line in turn; an operation is the line's way from one to the other");
+RIB_REGISTER(CoreToCore, "core-to-core",
+             "Two threads write a cache line in turn; an operation is the line's way from one to the other");
 
 }  // namespace
 }  // namespace rib

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "platform/chain.hpp"
-#include "platform/mapping.hpp"
+#include "platform/site.hpp"
 
 namespace rib {
 
@@ -14,25 +14,37 @@ namespace rib {
 class RingChase : public Workload {
  public:
   void run(Meter& meter) final {
+    cpu_.go_there();
     // Copied before the interference, so that the timed part loads nothing but the ring.
-    const void* const first = first_;
+    const void* link = next_;
     const std::uint64_t loads = loads_;
-    meter.interfere();
-    meter.start();
-    keep(chase(first, loads));
-    meter.stop(loads);
+    if (has_one_load_) {
+      meter.interfere();
+      meter.start();
+      keep(link = chase_with_one_load(link, loads));
+      meter.stop(loads);
+    } else {
+      meter.interfere();
+      meter.start();
+      keep(link = chase(link, loads));
+      meter.stop(loads);
+    }
+    next_ = link;
   }
 
  protected:
   RingChase(Mapping memory, std::span<const std::size_t> offsets, std::uint64_t rounds)
-      : memory_(std::move(memory)),
-        first_(link_ring(memory_.data(), offsets)),
-        loads_(offsets.size() * rounds) {}
+      : loads_(offsets.size() * rounds),
+        memory_(std::move(memory)),
+        next_(link_ring(memory_.data(), offsets)) {}
+
+  std::uint64_t loads_;  ///< in one sample
+  bool has_one_load_ = false;
+  OwnCpu cpu_;
 
  private:
   Mapping memory_;
-  const void* first_;
-  std::uint64_t loads_;
+  const void* next_;
 };
 
 }  // namespace rib

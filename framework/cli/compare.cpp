@@ -7,6 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/planning.hpp"
 #include "report/compare_table.hpp"
+#include "report/probe_report.hpp"
+#include "report/union_columns.hpp"
 
 namespace rib {
 namespace {
@@ -25,17 +27,29 @@ FormerNames former_names(const Arguments& arguments) {
 int run_compare(const Arguments& arguments) {
   const Format format = arguments.format();
   const Criteria criteria = criteria_of(arguments);
-  const Results before = results_of(Store::open(arguments.operands()[0]));
-  const Results after = results_of(Store::open(arguments.operands()[1]));
+  const Store old_store = Store::open(arguments.operands()[0]);
+  const Store new_store = Store::open(arguments.operands()[1]);
+  const Results before = results_of(old_store);
+  const Results after = results_of(new_store);
   const Comparison comparison = compare(before, after, criteria, former_names(arguments));
-  if (std::ranges::none_of(comparison.rows, &ComparedRow::is_in_both)) {
+  const bool has_pairs = std::ranges::any_of(comparison.rows, &ComparedRow::is_in_both);
+  std::vector<Table> probes = compare_probes(latest_probes(old_store.probes()),
+                                             latest_probes(new_store.probes()), is_for_people(format));
+  if (!has_pairs && (probes.empty() || criteria.fail_above)) {
     throw InputError(
-        "the stores have no point in common; points are paired by experiment name, phase and parameters, and "
-        "profiles by their --name; --pair OLD=NEW pairs an experiment that was renamed");
+        fmt::format("the stores have no point in common{}; points are paired by experiment name, phase and "
+                    "parameters, and "
+                    "profiles by their --name; --pair OLD=NEW pairs an experiment that was renamed",
+                    probes.empty() ? "" : ", and --fail-above does not judge probes"));
   }
-  write_tables(std::cout, compare_tables(comparison, criteria.fail_above.has_value(), is_for_people(format)),
-               format);
-  print_notes(compare_notes(comparison, criteria));
+  std::vector<Table> tables =
+      compare_tables(comparison, criteria.fail_above.has_value(), is_for_people(format));
+  for (Table& table : probes) {
+    if (is_for_people(format) || tables.empty()) tables.emplace_back().caption = table.caption;
+    append_rows(tables.back(), std::move(table));
+  }
+  write_tables(std::cout, tables, format);
+  if (!comparison.rows.empty()) print_notes(compare_notes(comparison, criteria));
   return criteria.fail_above ? exit_status_of(comparison.gate()) : 0;
 }
 
@@ -44,7 +58,7 @@ int run_compare(const Arguments& arguments) {
 Command compare_command() {
   return {"compare",
           "OLD NEW [--fail-above P%]",
-          "Say which points became slower or faster",
+          "Say which points became slower or faster, and set probes side by side",
           {{"fail-above", "P%",
             "exit with 1 if a point failed or is slower by more than this, or 3 if that stays open"},
            resolve_option(),

@@ -18,7 +18,12 @@ int run_export(const Arguments& arguments) {
 }  // namespace
 
 Command export_command() {
-  return {"export",  "STORE [--format FORMAT]", "Print every sample", {format_option("csv")}, 1, 1,
+  return {"export",
+          "STORE [--format FORMAT]",
+          "Print every sample, and every probe with its curves",
+          {format_option("csv")},
+          1,
+          1,
           run_export};
 }
 

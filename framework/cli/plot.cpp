@@ -38,9 +38,7 @@ int run_plot(const Arguments& arguments) {
   }
   for (const AnswerRecord& answer : store.answers())
     std::ranges::move(pictures_of(answer), std::back_inserter(charts));
-  for (const ProbeRecord& probe : latest_probes(store.probes())) {
-    std::ranges::move(probe_charts(probe), std::back_inserter(charts));
-  }
+  std::ranges::move(probe_charts(latest_probes(store.probes())), std::back_inserter(charts));
   for (const ProfileSummary& profile : summarise_profiles(ProfileStore(store).runs())) {
     std::ranges::move(profile_charts(profile), std::back_inserter(charts));
   }

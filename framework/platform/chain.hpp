@@ -47,6 +47,13 @@ const void* link_ring(std::byte* base, std::span<const std::size_t> offsets);
   return link;
 }
 
+/// The same with one load instruction. Some prefetchers learn the stride of each instruction.
+[[gnu::always_inline]] inline const void* chase_with_one_load(const void* link, std::uint64_t steps) {
+#pragma GCC unroll 1
+  for (; steps > 0; --steps) link = *static_cast<const void* const volatile*>(link);
+  return link;
+}
+
 /// For `Needs`: the magnitude of one dependent load in a random chain of this size, on any recent machine.
 double rough_load_ns(std::uint64_t bytes);
 /// For `Needs`: the same for mapping `bytes` and laying `links` in them.

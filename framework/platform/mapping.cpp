@@ -1,11 +1,14 @@
 #include "platform/mapping.hpp"
 
+#include <linux/mempolicy.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -22,6 +25,13 @@ std::size_t round_up(std::size_t number, std::size_t multiple) {
 std::size_t huge_page_bytes() {
   const auto setting = read_setting("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size");
   return setting ? std::stoull(*setting) : page_bytes();
+}
+
+void bind_to_node(std::span<std::byte> memory, std::size_t node) {
+  std::vector<std::uint64_t> mask(node / 64 + 1);
+  mask.back() = std::uint64_t{1} << node % 64;
+  if (syscall(SYS_mbind, memory.data(), memory.size(), MPOL_BIND, mask.data(), 64 * mask.size() + 1, 0) != 0)
+    throw_errno("cannot take memory from node " + std::to_string(node));
 }
 
 }  // namespace
@@ -56,12 +66,13 @@ void Mapping::write_every_page() const {
   }
 }
 
-Mapping::Mapping(std::size_t bytes, PageSize pages) {
+Mapping::Mapping(std::size_t bytes, PageSize pages, std::optional<int> node) {
   const bool huge = pages == PageSize::huge;
   const std::size_t alignment = huge ? huge_page_bytes() : page_bytes();
   reserve(bytes, alignment, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
   // A kernel without transparent huge pages refuses both pieces of advice, and gives small pages.
   madvise(data(), round_up(bytes, alignment), huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  if (node) bind_to_node(reserved_, static_cast<std::size_t>(*node));
   const std::size_t page = page_bytes();
   for (std::size_t offset = 0; offset < bytes; offset += page) {
     *static_cast<volatile std::byte*>(data() + offset) = std::byte{0};

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -18,8 +19,8 @@ class Mapping {
  public:
   Mapping() = default;
   /// Private zeroed memory. Small pages are small whatever the system's policy; huge ones are only asked
-  /// for, so check `is_huge`.
-  explicit Mapping(std::size_t bytes, PageSize pages = PageSize::small);
+  /// for, so check `is_huge`. With a `node`, all of it lies on that NUMA node and stays there.
+  explicit Mapping(std::size_t bytes, PageSize pages = PageSize::small, std::optional<int> node = {});
   /// Part of a file, writable and shared with other processes.
   static Mapping shared(const FileDescriptor& file, std::size_t bytes, std::uint64_t offset = 0);
   /// The same, but a page that is written becomes this process's own, at the cost of a fault.

@@ -9,10 +9,13 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <random>
+#include <set>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "platform/pairs.hpp"
 
 namespace rib {
 namespace {
@@ -121,7 +124,70 @@ void find_neighbours(hwloc_topology_t topology, std::span<const int> allowed, Cp
   if (!cpu.elsewhere.empty()) cpu.other_core = cpu.elsewhere.front();
 }
 
+/// Takes one pair of each distance in turn, drawn from all that the distance has.
+template <class Pair>
+std::vector<Pair> share_out(std::map<int, std::vector<Pair>> by_distance, std::size_t most) {
+  std::mt19937_64 random(1);
+  for (auto& [distance, pairs] : by_distance) std::ranges::shuffle(pairs, random);
+  std::vector<Pair> chosen;
+  for (std::size_t turn = 0; turn < most; ++turn) {
+    for (const auto& [distance, pairs] : by_distance) {
+      if (turn < pairs.size() && chosen.size() < most) chosen.push_back(pairs[turn]);
+    }
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
 }  // namespace
+
+std::vector<CpuPair> choose_cpu_pairs(std::span<const int> allowed, std::size_t most,
+                                      const std::string& synthetic) {
+  const Topology topology = load_topology(synthetic);
+  std::vector<hwloc_obj_t> threads;
+  for (const int id : allowed) {
+    if (hwloc_obj_t thread = thread_of(topology.get(), id)) threads.push_back(thread);
+  }
+  std::map<int, std::vector<CpuPair>> by_depth;
+  for (hwloc_obj_t one : threads) {
+    for (hwloc_obj_t other : threads) {
+      if (one->os_index >= other->os_index) continue;
+      hwloc_obj_t both = hwloc_get_common_ancestor_obj(topology.get(), one, other);
+      by_depth[both->depth].push_back(
+          {static_cast<int>(one->os_index), static_cast<int>(other->os_index),
+           replace_all(lower_case(hwloc_obj_type_string(both->type)), "cache", "")});
+    }
+  }
+  return share_out(std::move(by_depth), most);
+}
+
+std::vector<NodePair> choose_node_pairs(std::span<const int> allowed, std::size_t most,
+                                        const std::string& synthetic) {
+  const Topology owner = load_topology(synthetic);
+  hwloc_topology_t topology = owner.get();
+  std::vector<hwloc_obj_t> nodes;
+  for (hwloc_obj_t node = hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0); node != nullptr;
+       node = node->next_cousin) {
+    if (hwloc_bitmap_isset(hwloc_topology_get_allowed_nodeset(topology), node->os_index) != 0)
+      nodes.push_back(node);
+  }
+  if (nodes.size() < 2) return {};
+  std::map<int, std::vector<NodePair>> by_depth;
+  std::set<int> taken;  // a node of memory alone shows the CPUs of its neighbour
+  for (hwloc_obj_t from : nodes) {
+    int cpu = -1;
+    for (const int id : allowed) {
+      if (hwloc_bitmap_isset(from->cpuset, static_cast<unsigned>(id)) != 0) cpu = std::max(cpu, id);
+    }
+    if (cpu < 0 || !taken.insert(cpu).second) continue;
+    for (hwloc_obj_t to : nodes) {
+      const int depth =
+          to == from ? -1 : hwloc_get_common_ancestor_obj(topology, from->parent, to->parent)->depth;
+      by_depth[depth].push_back({static_cast<int>(from->os_index), static_cast<int>(to->os_index), cpu});
+    }
+  }
+  return share_out(std::move(by_depth), most);
+}
 
 Cpu choose_cpu(std::span<const int> allowed, std::optional<int> wanted, const std::string& synthetic) {
   if (wanted && std::ranges::find(allowed, *wanted) == allowed.end()) {

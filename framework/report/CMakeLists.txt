@@ -11,6 +11,7 @@ rib_library(report
     page.cpp
     parameter_words.cpp
     print.cpp
+    probe_charts.cpp
     probe_report.cpp
     profile_charts.cpp
     profile_readable.cpp

@@ -1,6 +1,7 @@
 #include "report/export.hpp"
 
 #include "report/point_columns.hpp"
+#include "report/probe_report.hpp"
 #include "report/profile_report.hpp"
 #include "report/union_columns.hpp"
 
@@ -77,9 +78,11 @@ void export_samples(std::ostream& out, const Store& store, Format format, const 
   SampleExport samples(store, experiments);
   std::vector<Column>& columns = samples.columns;
   const std::vector<ProfileRun> runs = profiles != nullptr ? profiles->runs() : std::vector<ProfileRun>();
-  if (experiments.empty() && !runs.empty()) columns.clear();
+  const Table probes = probe_export(store.probes());
+  if (experiments.empty() && (!runs.empty() || !probes.rows.empty())) columns.clear();
   const UnionColumns of_profiles(columns,
                                  runs.empty() ? std::vector<Column>() : profile_export_columns(runs));
+  const UnionColumns of_probes(columns, probes.columns);
 
   TableWriter writer(out, format, columns);
   for (const ExperimentRecord& experiment : experiments) {
@@ -92,6 +95,7 @@ void export_samples(std::ostream& out, const Store& store, Format format, const 
   }
   if (!runs.empty())
     export_profiles(*profiles, runs, [&](Row row) { writer.add(of_profiles.spread(std::move(row))); });
+  for (const Row& row : probes.rows) writer.add(of_probes.spread(row));
   writer.finish();
 }
 

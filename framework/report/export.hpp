@@ -8,7 +8,7 @@
 
 namespace rib {
 
-/// Writes a row for every sample in the store, followed by those of `profiles`.
+/// Writes a row for every sample in the store, followed by those of `profiles` and of its probes.
 void export_samples(std::ostream& out, const Store& store, Format format,
                     const ProfileStore* profiles = nullptr);
 

@@ -129,7 +129,7 @@ class PageMaker {
 
   std::string machines() {
     std::map<std::string, std::pair<MachineRecord, WorkerRecord>> latest;
-    for (const ProbeRecord& probe : probes_) latest[probe.machine.name].first = probe.machine;
+    for (const ProbedMachine& probe : probes_) latest[probe.machine.name].first = probe.machine;
     for (const ProfileSummary& summary : profiles_)
       latest[summary.latest().machine.name].first = summary.latest().machine;
     for (const ExperimentSummary& summary : summaries_) {
@@ -139,7 +139,7 @@ class PageMaker {
     }
     std::string html;
     for (const auto& [name, records] : latest) html += machine(records.first, records.second);
-    return html;
+    return html + probes();
   }
 
   std::string machine(const MachineRecord& record, const WorkerRecord& worker) {
@@ -163,17 +163,15 @@ class PageMaker {
                                                          worker.started, worker.cpu, worker.kernel,
                                                          worker.huge_page_policy, worker.release)));
     }
-    return html_element("h2", "Machine " + record.name) + "<dl>\n" + facts + "</dl>\n" + probe(record);
+    return html_element("h2", "Machine " + record.name) + "<dl>\n" + facts + "</dl>\n";
   }
 
-  std::string probe(const MachineRecord& record) {
-    const auto found = std::ranges::find_if(
-        probes_, [&](const ProbeRecord& one) { return one.machine.name == record.name; });
-    if (found == probes_.end())
-      return html_element("small", "To add its measured geometry, run rib probe -o STORE.");
-    const Table table = probe_table(*found);
-    return html_element("h3", "Probe of " + found->started) + html_table(table) +
-           folded("The curves behind it", pictures(probe_charts(*found)));
+  std::string probes() {
+    if (probes_.empty())
+      return html_element("small", "To add a machine's measured geometry, run rib probe -o STORE.");
+    const Table table = readable_probes(probes_);
+    return html_element("h2", table.caption[0]) + html_list(std::span(table.caption).subspan(1)) +
+           html_table(table) + folded("The curves behind it", pictures(probe_charts(probes_)));
   }
 
   std::string pictures(std::span<const Chart> charts) {
@@ -235,7 +233,7 @@ class PageMaker {
   }
 
   std::vector<ExperimentSummary> summaries_;
-  std::vector<ProbeRecord> probes_;
+  std::vector<ProbedMachine> probes_;
   std::vector<ProfileSummary> profiles_;
   std::vector<AnswerRecord> answers_;
   std::size_t own_count_ = 0;  ///< the first so many summaries are of experiment files

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <set>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "machine/probe/document.hpp"
+#include "report/sheet.hpp"
 
 namespace rib {
 namespace {
@@ -22,7 +26,7 @@ std::string with_unit(const std::optional<double>& value, const std::string& uni
   if (unit == "ns") return format_ns(*value);
   if (unit == "bytes/ns") return format_number(*value) + " GB/s";
   if (unit == "bytes/cycle") return format_number(*value) + " B/cycle";
-  return unit == "loads" ? format_number(*value) : fmt::format("{}", *value);
+  return unit == "loads" || unit == "ratio" ? format_number(*value) : fmt::format("{}", *value);
 }
 
 std::string status_of(const Property& finding) {
@@ -30,29 +34,84 @@ std::string status_of(const Property& finding) {
   return finding.is_range ? "range" : "ok";
 }
 
-/// The value, or both ends of a range.
-std::string answer_of(const Property& finding) {
-  if (!finding.is_range) return with_unit(finding.measured, finding.unit);
-  return with_unit(finding.low, finding.unit) + " to " + with_unit(finding.high, finding.unit);
+void describe_finding(Sheet& sheet, const Property& finding) {
+  sheet.add(Field{"quantity"}, finding.quantity);
+  sheet.add(Field{"measured"}, plain_cell(finding.measured));
+  sheet.add(Field{"low"}, plain_cell(finding.low));
+  sheet.add(Field{"high"}, plain_cell(finding.high));
+  sheet.add(Field{"declared"}, plain_cell(finding.declared));
+  sheet.add(Field{"unit"}, finding.unit);
+  sheet.add(Field{"status"}, status_of(finding));
+  sheet.add(Field{"cycles"}, plain_cell(finding.cycles));
+  sheet.add(Field{"reason"}, text_cell(finding.reason));
 }
 
-Table table_for_programs(const probe::Result& result) {
-  Table table{{{"quantity"},
-               {"measured"},
-               {"low"},
-               {"high"},
-               {"declared"},
-               {"unit"},
-               {"status"},
-               {"cycles"},
-               {"reason"}}};
-  for (const Property& finding : result.findings) {
-    table.rows.push_back({finding.quantity, plain_cell(finding.measured), plain_cell(finding.low),
-                          plain_cell(finding.high), plain_cell(finding.declared), finding.unit,
-                          status_of(finding), plain_cell(finding.cycles),
-                          finding.reason.empty() ? Cell() : Cell(finding.reason)});
+void begin_probe_row(Sheet& sheet, const MachineRecord& machine, const std::string& started) {
+  sheet.begin_row();
+  sheet.add(Field{"machine"}, machine.name);
+  sheet.add(Field{"started"}, started);
+}
+
+/// Empty unless both kinds of page were timed.
+std::string verdict_on_huge_pages(const probe::Result& result) {
+  const Property* const speedup = result.find("huge_page_speedup");
+  if (speedup == nullptr || !speedup->measured) return "";
+  if (speedup->low > 1.02)
+    return fmt::format("Huge pages were obtained, and they help: a load from 512 MiB takes {:.0f}% less time",
+                       100 * (1 - 1 / *speedup->measured));
+  return "Huge pages were obtained, but they did not surely help; a host may back them with small ones";
+}
+
+/// Each quantity that any of them has, in the order in which they first come.
+std::vector<const Property*> quantities_of(std::span<const ProbedMachine> machines) {
+  std::vector<const Property*> all;
+  std::set<std::string_view> seen;
+  for (const ProbedMachine& one : machines) {
+    for (const Property& finding : one.result.findings) {
+      if (seen.insert(finding.quantity).second) all.push_back(&finding);
+    }
   }
-  return table;
+  return all;
+}
+
+std::string shown_answer(const Property* finding) {
+  return finding == nullptr ? "" : finding->measured ? answer_of(*finding) : status_of(*finding);
+}
+
+std::string title_of(const ProbedMachine& one) {
+  return fmt::format("{} ({}), last probed at {}", one.machine.name, one.machine.cpu_model, one.last_started);
+}
+
+void describe_pair(Sheet& sheet, const ProbedMachine& before, const ProbedMachine& after) {
+  const std::array both = {before, after};
+  for (const Property* const quantity : quantities_of(both)) {
+    sheet.begin_row();
+    sheet.add(Field{"machine"}, after.machine.name);
+    sheet.add(Field{"old_machine"}, before.machine.name);
+    sheet.add({"quantity", "quantity"}, quantity->quantity);
+    sheet.add(Field{"unit"}, quantity->unit);
+    std::vector<double> values;
+    for (const auto& [side, name] :
+         {std::pair<const ProbedMachine*, std::string>(&before, "old"), {&after, "new"}}) {
+      const Property* const found = side->result.find(quantity->quantity);
+      const Property finding = found != nullptr ? *found : Property();
+      sheet.add({"", name, Unit::bytes}, shown_answer(found));
+      sheet.add(Field{name}, Estimate{finding.measured.value_or(unknown), finding.low.value_or(unknown),
+                                      finding.high.value_or(unknown)});
+      sheet.add(Field{name + "_status"}, found != nullptr ? Cell(status_of(finding)) : Cell());
+      values.push_back(finding.measured.value_or(unknown));
+    }
+    sheet.add({"ratio", "ratio", Unit::ratio}, number_cell(values[1] / values[0]));
+  }
+}
+
+/// Puts each of `later` in the place of its namesake, or else at the end.
+template <class Item>
+void replace_by_name(std::vector<Item>& all, std::vector<Item> later, std::string Item::*name) {
+  for (Item& item : later) {
+    const auto old = std::ranges::find(all, item.*name, name);
+    (old == all.end() ? all.emplace_back() : *old) = std::move(item);
+  }
 }
 
 Table table_for_people(const probe::Result& result, const MachineRecord& machine) {
@@ -77,120 +136,98 @@ Table table_for_people(const probe::Result& result, const MachineRecord& machine
       fmt::format("Probe of {} ({})", machine.name, machine.cpu_model),
       fmt::format("From timing alone, in {}; the core ran at {:.2f} GHz and was quiet in {:.0f}% of checks",
                   format_ns(result.duration_ns), result.core_ghz, 100 * result.quiet_share)};
+  if (std::string verdict = verdict_on_huge_pages(result); !verdict.empty())
+    table.caption.push_back(std::move(verdict));
   return table;
-}
-
-struct Picture {
-  struct Labelled {
-    std::string_view key;  ///< a curve or a quantity
-    std::string_view label;
-  };
-  std::string_view name;
-  std::string_view title;
-  Chart::Axis x;
-  std::string_view y_label;
-  std::vector<Labelled> curves;
-  std::vector<Labelled> steps;
-};
-
-std::vector<Picture> pictures() {
-  namespace curve = probe::curve;
-  return {{"size",
-           "Load latency against the size of the data",
-           {"size of a random chain", Unit::bytes},
-           "cycles a load",
-           {{curve::data_size, ""}},
-           {{"l1d_size", "L1d"}, {"l2_size", "L2"}, {"l3_usable", "usable L3"}}},
-          {"pages",
-           "Load latency against the number of pages",
-           {"pages"},
-           "cycles a load",
-           {{curve::data_pages, "a line in each page"}, {curve::dense_pages, "a word in each page"}},
-           {{"dtlb1_entries", "DTLB 1:"}, {"dtlb2_entries", "DTLB 2:"}}},
-          {"code-size",
-           "A mispredicted jump against the size of the code",
-           {"size of the code", Unit::bytes},
-           "cycles a block",
-           {{curve::code_size, ""}},
-           {{"l1i_size", "L1i"}}},
-          {"code-pages",
-           "A predicted jump against the number of pages",
-           {"pages of code"},
-           "cycles a jump",
-           {{curve::code_pages, ""}},
-           {{"itlb1_entries", "ITLB 1:"}}},
-          {"block-pages",
-           "What a page of its own adds to a mispredicted jump",
-           {"pages of code"},
-           "cycles a block",
-           {{curve::block_pages, ""}},
-           {{"itlb1_entries", "ITLB 1:"}, {"itlb2_entries", "ITLB 2:"}}},
-          {"jumps",
-           "A jump against the number of jumps",
-           {"jumps, 32 B apart"},
-           "cycles a jump",
-           {{curve::jump_row, ""}},
-           {{"btb_entries", "BTB:"}}},
-          {"pattern",
-           "A branch against the period of its outcomes",
-           {"period"},
-           "cycles a branch",
-           {{curve::branch_period, ""}},
-           {{"branch_pattern", "half learnt:"}}},
-          {"window",
-           "Two loads from memory against their distance",
-           {"instructions from one load to the other"},
-           "cycles for both",
-           {{curve::nop_gap, "NOPs"}, {curve::zeroing_gap, "clearing a register"}},
-           {{"rob_entries", "reorder buffer:"}}},
-          {"fetch",
-           "Straight code against its size",
-           {"size of the code", Unit::bytes},
-           "cycles for 64 B",
-           {{curve::fetch_size, ""}},
-           {{"l1i_size", "L1i"}, {"l2_size", "L2"}}}};
-}
-
-Chart chart_of(const Picture& picture, const probe::Result& result, const ProbeRecord& record) {
-  Chart chart{.name = fmt::format("probe-{}", picture.name),
-              .title = std::string(picture.title),
-              .subtitle = fmt::format("rib probe on {} ({}), {}", record.machine.name,
-                                      record.machine.cpu_model, record.started),
-              .x = picture.x,
-              .y = {std::string(picture.y_label)}};
-  for (const auto& [name, label] : picture.curves) {
-    const auto curve = std::ranges::find(result.curves, name, &probe::Curve::name);
-    if (curve == result.curves.end()) continue;
-    Chart::Curve& line = chart.curves.emplace_back();
-    line.name = label;
-    for (const auto& [extent, cycles] : curve->points) line.dots.push_back({extent, {cycles}});
-  }
-  for (const auto& [quantity, label] : picture.steps) {
-    const Property* const finding = result.find(quantity);
-    if (finding == nullptr || !finding->measured) continue;
-    chart.marks.push_back({*finding->measured, fmt::format("{} {}", label, answer_of(*finding))});
-  }
-  return chart;
 }
 
 }  // namespace
 
+std::string answer_of(const Property& finding) {
+  if (!finding.is_range) return with_unit(finding.measured, finding.unit);
+  return with_unit(finding.low, finding.unit) + " to " + with_unit(finding.high, finding.unit);
+}
+
 Table probe_table(const probe::Result& result, const MachineRecord& machine, Format format) {
-  return is_for_people(format) ? table_for_people(result, machine) : table_for_programs(result);
-}
-
-Table probe_table(const ProbeRecord& record) {
-  return table_for_people(probe::from_document(record.document), record.machine);
-}
-
-std::vector<Chart> probe_charts(const ProbeRecord& record) {
-  const probe::Result result = probe::from_document(record.document);
-  std::vector<Chart> charts;
-  for (const Picture& picture : pictures()) {
-    Chart chart = chart_of(picture, result, record);
-    if (!chart.curves.empty()) charts.push_back(std::move(chart));
+  if (is_for_people(format)) return table_for_people(result, machine);
+  Sheet sheet(false);
+  for (const Property& finding : result.findings) {
+    sheet.begin_row();
+    describe_finding(sheet, finding);
   }
-  return charts;
+  return std::move(sheet).finish();
+}
+
+Table probe_rows(std::span<const ProbedMachine> machines) {
+  Sheet sheet(false);
+  for (const ProbedMachine& one : machines) {
+    for (const Property& finding : one.result.findings) {
+      begin_probe_row(sheet, one.machine, one.started.at(finding.quantity));
+      describe_finding(sheet, finding);
+    }
+  }
+  return std::move(sheet).finish();
+}
+
+Table probe_export(const std::vector<ProbeRecord>& probes) {
+  Sheet sheet(false);
+  for (const ProbeRecord& record : probes) {
+    const probe::Result result = probe::from_document(record.document);
+    for (const Property& finding : result.findings) {
+      begin_probe_row(sheet, record.machine, record.started);
+      describe_finding(sheet, finding);
+    }
+    for (const probe::Curve& curve : result.curves) {
+      for (const auto& [extent, time] : curve.points) {
+        begin_probe_row(sheet, record.machine, record.started);
+        sheet.add(Field{"curve"}, curve.name);
+        sheet.add(Field{"extent"}, number_cell(extent));
+        sheet.add(Field{"cycles"}, number_cell(curve.is_in_ns() ? time * result.core_ghz : time));
+        sheet.add(Field{"ns"}, number_cell(curve.is_in_ns() ? time : time / result.core_ghz));
+      }
+    }
+  }
+  return std::move(sheet).finish();
+}
+
+Table readable_probes(std::span<const ProbedMachine> machines) {
+  if (machines.size() == 1) {
+    Table table = table_for_people(machines[0].result, machines[0].machine);
+    table.caption[0] = "Probe of " + title_of(machines[0]);
+    return table;
+  }
+  Table table{.columns = {{"quantity"}}, .caption = {"Probes of " + counted(machines.size(), "machine")}};
+  for (const ProbedMachine& one : machines) {
+    table.columns.push_back({one.machine.name, Unit::bytes});
+    const std::string verdict = verdict_on_huge_pages(one.result);
+    table.caption.push_back(title_of(one) + (verdict.empty() ? "" : ". " + verdict));
+  }
+  for (const Property* const quantity : quantities_of(machines)) {
+    Row& row = table.rows.emplace_back(Row{quantity->quantity});
+    for (const ProbedMachine& one : machines)
+      row.emplace_back(shown_answer(one.result.find(quantity->quantity)));
+  }
+  return table;
+}
+
+std::vector<Table> compare_probes(std::span<const ProbedMachine> before, std::span<const ProbedMachine> after,
+                                  bool for_people) {
+  const auto name_of = [](const ProbedMachine& one) { return one.machine.name; };
+  const bool has_namesakes = std::ranges::find_first_of(before, after, {}, name_of, name_of) != before.end();
+  std::vector<Table> tables;
+  Sheet all(false);
+  for (const ProbedMachine& later : after) {
+    for (const ProbedMachine& earlier : before) {
+      if (has_namesakes && name_of(earlier) != name_of(later)) continue;
+      Sheet own(true);
+      describe_pair(for_people ? own : all, earlier, later);
+      if (for_people)
+        tables.push_back(
+            std::move(own).finish({"Probes", "old: " + title_of(earlier), "new: " + title_of(later)}));
+    }
+  }
+  if (!for_people && !before.empty() && !after.empty()) tables.push_back(std::move(all).finish());
+  return tables;
 }
 
 void LiveAnswers::show(std::span<const probe::Property> findings) {
@@ -201,13 +238,24 @@ void LiveAnswers::show(std::span<const probe::Property> findings) {
   terminal_ << text << std::flush;
 }
 
-std::vector<ProbeRecord> latest_probes(const std::vector<ProbeRecord>& oldest_first) {
-  std::map<std::string, const ProbeRecord*> by_machine;
-  for (const ProbeRecord& record : oldest_first) by_machine[record.machine.name] = &record;
-  std::vector<ProbeRecord> latest;
-  latest.reserve(by_machine.size());
-  for (const auto& [name, record] : by_machine) latest.push_back(*record);
-  return latest;
+std::vector<ProbedMachine> latest_probes(const std::vector<ProbeRecord>& oldest_first) {
+  std::map<std::string, ProbedMachine> by_name;
+  for (const ProbeRecord& record : oldest_first) {
+    ProbedMachine& one = by_name[record.machine.name];
+    probe::Result later = probe::from_document(record.document);
+    for (const Property& finding : later.findings) one.started[finding.quantity] = record.started;
+    replace_by_name(one.result.findings, std::move(later.findings), &Property::quantity);
+    replace_by_name(one.result.curves, std::move(later.curves), &probe::Curve::name);
+    one.result.duration_ns = later.duration_ns;
+    one.result.quiet_share = later.quiet_share;
+    one.result.core_ghz = later.core_ghz;
+    one.machine = record.machine;
+    one.last_started = record.started;
+  }
+  std::vector<ProbedMachine> machines;
+  machines.reserve(by_name.size());
+  for (auto& [name, one] : by_name) machines.push_back(std::move(one));
+  return machines;
 }
 
 }  // namespace rib

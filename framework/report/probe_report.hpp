@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <ostream>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "machine/probe/result.hpp"
@@ -30,11 +32,31 @@ class LiveAnswers {
   std::size_t lines_ = 0;
 };
 
-/// The table of a stored probe, for people.
-Table probe_table(const ProbeRecord& record);
-/// Cycles against size, pages and code, with the steps that were found marked.
-std::vector<Chart> probe_charts(const ProbeRecord& record);
-/// Of each machine, the probe that started last.
-std::vector<ProbeRecord> latest_probes(const std::vector<ProbeRecord>& oldest_first);
+/// What a store knows of one machine: each quantity and curve from the latest probe that has it.
+struct ProbedMachine {
+  MachineRecord machine;
+  probe::Result result;
+  std::map<std::string, std::string> started;  ///< by quantity
+  std::string last_started;
+};
+
+/// In the order of the machines' names.
+std::vector<ProbedMachine> latest_probes(const std::vector<ProbeRecord>& oldest_first);
+
+/// For programs: a row for each machine and quantity.
+Table probe_rows(std::span<const ProbedMachine> machines);
+/// For programs: the same for every probe, and a row for each point of its curves.
+Table probe_export(const std::vector<ProbeRecord>& probes);
+/// For people: one machine's table, or a column for each of several.
+Table readable_probes(std::span<const ProbedMachine> machines);
+/// Machines of one name are paired. If there are none, each of one store is paired with each of the other.
+/// People get a table for each pair, and programs one for all.
+std::vector<Table> compare_probes(std::span<const ProbedMachine> before, std::span<const ProbedMachine> after,
+                                  bool for_people);
+
+/// The value with its unit, or both ends of a range.
+std::string answer_of(const probe::Property& finding);
+/// Each picture has the curves of all the machines. For a single one, the steps that were found are marked.
+std::vector<Chart> probe_charts(std::span<const ProbedMachine> machines);
 
 }  // namespace rib

@@ -68,4 +68,9 @@ void Store::migrate_from_format_1() {
   rebuild_samples_view();
 }
 
+void Store::migrate_from_format_2() {
+  set_aside(database_, "outdate_probe_summary");
+  database_.execute(embedded_text(store_scripts(), "from_format_2.sql"));
+}
+
 }  // namespace rib

@@ -69,7 +69,8 @@ Store Store::open(const fs::path& path, MustStop must_stop) {
   Database database(path, false, std::move(must_stop));
   if (is_blank(database)) throw InputError(path.native() + " is empty: it is not a RIB store yet");
   require_whole_and_known(database);
-  if (pragma(database, "user_version") == store_format) return Store(std::move(database));
+  // Format 2 differs only in what can be written.
+  if (pragma(database, "user_version") >= 2) return Store(std::move(database));
 
   Store copy(database.private_copy());
   {
@@ -111,6 +112,7 @@ Store Store::open_or_create(const fs::path& path, MustStop must_stop) {
       store.rebuild_samples_view();
     }
     if (pragma(database, "user_version") == 1) store.migrate_from_format_1();
+    if (pragma(database, "user_version") == 2) store.migrate_from_format_2();
     if (!has_profiles(database, "main")) store.add_profile_tables();
     transaction.commit();
   }

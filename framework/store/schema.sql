@@ -123,11 +123,15 @@ CREATE TABLE answer (
 );
 
 -- The columns of `rib summary` are added as they are needed. An experiment's rows go as soon as it gets another
--- run, so that they may be missing but are never out of date.
-CREATE TABLE summary ("experiment.id" INTEGER NOT NULL REFERENCES experiment);
+-- run, so that they may be missing but are never out of date. The same holds for the rows of the probes, which have
+-- no experiment.
+CREATE TABLE summary ("experiment.id" INTEGER REFERENCES experiment);
 CREATE INDEX summary_by_experiment ON summary ("experiment.id");
 CREATE TRIGGER outdate_summary AFTER INSERT ON measurement BEGIN
   DELETE FROM summary WHERE "experiment.id" = (SELECT experiment FROM point WHERE id = new.point);
+END;
+CREATE TRIGGER outdate_probe_summary AFTER INSERT ON probe BEGIN
+  DELETE FROM summary WHERE "experiment.id" IS NULL;
 END;
 
 CREATE TABLE profile (

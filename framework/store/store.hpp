@@ -14,14 +14,14 @@
 
 namespace rib {
 
-inline constexpr std::int64_t store_format = 2;
+inline constexpr std::int64_t store_format = 3;
 
 /// Results in one SQLite file. Every write is one transaction, and results are only ever added, so readers
 /// need no lock between queries.
 class Store {
  public:
   /// Throws InputError, and leaves the file as it is, unless it is a whole store of a format that we know.
-  /// An earlier format is read through a migrated copy.
+  /// Format 1 is read through a migrated copy.
   static Store open(const std::filesystem::path& path, MustStop must_stop = {});
   /// The same, but nothing for a file that is missing or empty.
   static std::optional<Store> open_if_any(const std::filesystem::path& path);
@@ -44,8 +44,8 @@ class Store {
   void add_measurements(std::span<const NewMeasurement> measurements, const MachineRecord& machine,
                         const State& remembered);
   void add_answers(std::span<const AnswerRecord> answers);
-  /// Replaces an experiment's rows in the `summary` table.
-  void set_summary(std::int64_t experiment, std::span<const Column> columns,
+  /// Replaces an experiment's rows in the `summary` table, or without one those of the probes.
+  void set_summary(std::optional<std::int64_t> experiment, std::span<const Column> columns,
                    std::span<const std::vector<Cell>> rows);
   void add_probe(const ProbeRecord& probe);
   /// `samples` hands each of the run's samples to its argument. ProfileStore reads them back.
@@ -63,7 +63,7 @@ class Store {
   /// Oldest first.
   [[nodiscard]] std::vector<MeasurementRecord> measurements(const PointRecord& point,
                                                             std::int64_t after = 0) const;
-  [[nodiscard]] bool has_summary(std::int64_t experiment) const;
+  [[nodiscard]] bool has_summary(std::optional<std::int64_t> experiment) const;
   /// Calls `visit` for each sample in order. The store is not locked meanwhile.
   void visit_samples(const SeriesRecord& series, const std::function<void(const Sample&)>& visit) const;
   /// A figure for each sample, NaN where it was not reported; empty if it never was.
@@ -79,8 +79,9 @@ class Store {
 
   explicit Store(Database database) : database_(std::move(database)) {}
 
-  /// These two need a transaction.
+  /// These three need a transaction.
   void migrate_from_format_1();
+  void migrate_from_format_2();
   void add_profile_tables();
   void take_in_kept_results();
   std::int64_t add_machine(const MachineRecord& machine);

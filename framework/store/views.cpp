@@ -82,20 +82,24 @@ void Store::rebuild_samples_view() {
                   parameters, figures, extracted));
 }
 
-bool Store::has_summary(std::int64_t experiment) const {
-  return Statement(database_, R"(SELECT EXISTS (SELECT 1 FROM summary WHERE "experiment.id" = ?))")
-             .with(experiment)
+// No experiment has the id 0.
+bool Store::has_summary(std::optional<std::int64_t> experiment) const {
+  return Statement(database_,
+                   R"(SELECT EXISTS (SELECT 1 FROM summary WHERE "experiment.id" IS nullif(?, 0)))")
+             .with(experiment.value_or(0))
              .only_integer() != 0;
 }
 
-void Store::set_summary(std::int64_t experiment, std::span<const Column> columns,
+void Store::set_summary(std::optional<std::int64_t> experiment, std::span<const Column> columns,
                         std::span<const std::vector<Cell>> rows) {
   const Transaction transaction(database_);
-  Statement(database_, R"(DELETE FROM summary WHERE "experiment.id" = ?)").with(experiment).next();
+  Statement(database_, R"(DELETE FROM summary WHERE "experiment.id" IS nullif(?, 0))")
+      .with(experiment.value_or(0))
+      .next();
   Statement count(database_,
                   "SELECT count(*) FROM pragma_table_info('summary') WHERE name = ? COLLATE NOCASE");
   std::string names = R"("experiment.id")";
-  std::string values = "?";
+  std::string values = "nullif(?, 0)";
   for (const Column& column : columns) {
     const std::string name = quoted(column.name, "\"");
     if (count.with(column.name).only_integer() == 0)
@@ -105,7 +109,7 @@ void Store::set_summary(std::int64_t experiment, std::span<const Column> columns
   }
   Statement insert(database_, fmt::format("INSERT INTO summary ({}) VALUES ({})", names, values));
   for (const std::vector<Cell>& row : rows) {
-    insert.with(experiment);
+    insert.with(experiment.value_or(0));
     for (const Cell& cell : row) std::visit([&](const auto& value) { insert.add(value); }, cell);
     insert.next();
   }

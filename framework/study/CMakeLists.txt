@@ -1,5 +1,5 @@
 rib_library(study
-  SOURCES catalogue.cpp driver.cpp dry_run.cpp goals.cpp lab.cpp planning.cpp probing.cpp program.cpp sizing.cpp subject.cpp
+  SOURCES catalogue.cpp driver.cpp dry_run.cpp goals.cpp lab.cpp memory_system.cpp planning.cpp probing.cpp program.cpp sizing.cpp subject.cpp
           sweeps.cpp
   USES sdk base platform counters bridge build plan runtime trace store stats run probe conditions report)
 

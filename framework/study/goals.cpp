@@ -160,7 +160,8 @@ void Lab::take_runs(std::span<const Handle> points) {
   }
   if (!batch_) {
     BatchOptions batch = options_.request.batch;
-    fmt::print(stderr, "Measuring on CPU {} into {}\n", batch.cpu.id, one_line(batch.store.native()));
+    if (!options_.has_temporary_store)
+      fmt::print(stderr, "Measuring on CPU {} into {}\n", batch.cpu.id, one_line(batch.store.native()));
     batch.budget_ns = options_.budget_ns;
     batch.overtime_ns = std::max(options_.budget_ns, least_overtime_ns);
     batch_.emplace(batch);

@@ -26,6 +26,7 @@ struct StudyOptions {
   double budget_ns = never_ns;  ///< for measuring; it begins once the store is free
   /// The first long runs come on top of the budget, since each subject says how long they take.
   bool spares_long_runs = false;
+  bool has_temporary_store = false;  ///< which is then not announced
 };
 
 /// How well a study wants to know one point.

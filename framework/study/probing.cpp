@@ -9,6 +9,7 @@
 #include <random>
 #include <thread>
 
+#include "base/scratch.hpp"
 #include "base/text.hpp"
 #include "machine/conditions/canary.hpp"
 #include "machine/conditions/local_workloads.hpp"
@@ -17,13 +18,17 @@
 #include "machine/probe/hardware.hpp"
 #include "machine/probe/search/detect.hpp"
 #include "machine/probe/search/front_end.hpp"
-#include "platform/affinity.hpp"
+#include "machine/probe/search/prefetcher.hpp"
 #include "platform/memory.hpp"
+#include "platform/scheduling.hpp"
+#include "platform/timer.hpp"
 #include "report/probe_report.hpp"
 #include "run/batch.hpp"
 #include "run/describe.hpp"
 #include "run/keep.hpp"
 #include "run/store_lock.hpp"
+#include "study/memory_system.hpp"
+#include "study/sweeps.hpp"
 
 namespace rib {
 namespace {
@@ -45,7 +50,7 @@ void warn_of_contradictions(const probe::Result& result) {
 }
 
 probe::Result measure(const ProbeOptions& options) {
-  pin_to(options.cpu.id);
+  const VisitToCpu visit(options.cpu.id);
   RealCanary canary(options.cpu);
   // While the pool grows, the old one and a list of its lines are still there.
   probe::Hardware hardware(available_memory_bytes() / 2,
@@ -65,8 +70,40 @@ probe::Result measure(const ProbeOptions& options) {
     probe::add_costs(
         result, observer, [&](const probe::CostSource& source) { return workloads.start(source); }, listener);
   }
+  if (options.memory) {
+    live.show({});
+    std::cerr << "Probing the memory system\n";
+    observer.allow(options.budget_ns * probe::prefetcher_budget_ns / probe::default_budget_ns);
+    probe::add_prefetcher(result, observer);
+  }
   probe::add_declared(result, options.cpu.caches, probe::declared_tlbs());
   return result;
+}
+
+/// Returns the signal that has cut it short, or 0.
+int add_memory_system(const ProbeOptions& options, probe::Result& result) {
+  const Cpu& cpu = options.cpu;
+  const std::int64_t start_ns = monotonic_ns();
+  const Scratch folder(std::filesystem::temp_directory_path());
+  // A large machine has more pairs, and more streams to set up.
+  Lab lab({.request = {{.store = folder.path() / "memory.db", .scratch = folder.path(), .cpu = cpu}},
+           .budget_ns = 4 * options.budget_ns,
+           .has_temporary_store = true});
+  std::vector<int> cpus = cpu.elsewhere;
+  cpus.push_back(cpu.id);
+  if (cpu.sibling) cpus.push_back(*cpu.sibling);
+  MemorySystem study(lab, result, available_memory_bytes() / 4 * 3,
+                     choose_cpu_pairs(cpus, MemorySystem::most_cpu_pairs),
+                     choose_node_pairs(cpus, MemorySystem::most_node_pairs));
+  int signal = 0;
+  try {
+    study.ask();
+  } catch (const Stopped& stop) {
+    signal = stop.signal;
+  }
+  study.answer(signal != 0 ? "the probe was interrupted" : "time ran out: raise --budget");
+  result.duration_ns += static_cast<double>(monotonic_ns() - start_ns);
+  return signal;
 }
 
 void wait_for(const StoreLock& lock, const std::string& store) {
@@ -85,13 +122,18 @@ void probe_machine(const ProbeOptions& options, const std::optional<std::string>
   }
   std::cerr << fmt::format("Probing CPU {}\n", options.cpu.id);
   ProbeRecord record{new_uid(), describe_machine(options.cpu), timestamp()};
-  const probe::Result result = measure(options);
+  probe::Result result = measure(options);
+  const int interruption = options.memory ? add_memory_system(options, result) : 0;
 
   write_table(std::cout, probe_table(result, record.machine, format), format);
   warn_of_contradictions(result);
   record.document = probe::to_document(result);
   std::cout.flush();
-  const int signal = output ? add_or_keep(*output, [&](Store& store) { store.add_probe(record); }) : 0;
+  const auto keep = [&](Store& store) {
+    store.add_probe(record);
+    renew_summary_table(store);
+  };
+  const int signal = std::max(output ? add_or_keep(*output, keep) : 0, interruption);
   if (signal != 0) throw Stopped{signal};
 }
 

@@ -13,6 +13,7 @@ struct ProbeOptions {
   Cpu cpu;
   double budget_ns = 0;
   bool front_end = false;
+  bool memory = false;
   std::optional<std::filesystem::path> scratch;  ///< given if the costs are wanted
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "report/probe_report.hpp"
 #include "report/summary_table.hpp"
 #include "stats/precision.hpp"
 
@@ -55,6 +56,9 @@ void renew_summary_table(Store& store, std::span<const ExperimentSummary> known)
         found != known.end() ? summary_table({&*found, 1}) : summary_table({{summarise(store, experiment)}});
     store.set_summary(experiment.id, table.columns, table.rows);
   }
+  if (store.has_summary(std::nullopt)) return;
+  const Table probes = probe_rows(latest_probes(store.probes()));
+  if (!probes.rows.empty()) store.set_summary(std::nullopt, probes.columns, probes.rows);
 }
 
 void merge_stores(std::vector<std::filesystem::path> sources, const std::filesystem::path& output) {

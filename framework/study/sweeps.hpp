@@ -23,7 +23,8 @@ Runs first_runs_of(const Agenda& agenda, const SweepOptions& options);
 std::vector<ExperimentSummary> measure_sweeps(Batch& batch, const Agenda& agenda,
                                               const SweepOptions& options);
 
-/// Gives the store's `summary` table the rows of every experiment that lacks them. `known` spares some work.
+/// Gives the store's `summary` table the rows of experiments and probes that it lacks. `known` spares some
+/// work.
 void renew_summary_table(Store& store, std::span<const ExperimentSummary> known = {});
 
 /// Checks every source, then adds each to `output`. An empty file is passed over with a warning.

@@ -6,6 +6,10 @@ endforeach()
 
 rib_test_program(probe_repeatability SOURCES probe_repeatability.cpp USES rib_probe)
 add_dependencies(probe_repeatability rib)
+add_executable(plain_chase plain_chase.cpp)
+target_compile_options(plain_chase PRIVATE -O2)
+rib_test_program(probe_memory SOURCES probe_memory.cpp)
+add_dependencies(probe_memory rib plain_chase)
 add_executable(probe_simulated probe_simulated.cpp)
 target_link_libraries(probe_simulated PRIVATE rib_simulator)
 

@@ -1,5 +1,6 @@
-// Probes random simulated machines, front end included, and holds each answer against the design.
-//   probe_simulated [FIRST_SEED LAST_SEED]
+// Probes random simulated machines, front end and prefetcher included, and holds each answer against the
+// design.
+//   probe_simulated [FIRST_SEED LAST_SEED [prefetcher]]
 // The seeds are 1 to 200 by default. Nothing here is timed, so the machine need not be quiet.
 
 #include "tests/benchmarks/benchmark.hpp"
@@ -28,26 +29,32 @@ struct Totals {
       fmt::print("  {}: a sharp knee as a range, {}\n", seed, text);
   }
 
-  [[nodiscard]] bool meets_targets(std::string_view part) const {
+  [[nodiscard]] bool meets_targets(std::string_view part, double least_answered = 0.95) const {
     fmt::print("{}: {} ok, {} ranges ({} of a sharp knee), {} undetermined\n", part, exact, ranges,
                needless_ranges, undetermined);
     const auto right = static_cast<double>(exact + ranges);
-    return all_met(
-        {at_most("wrong values and ranges", static_cast<double>(wrong), 0),
-         at_least("share answered", right / (right + static_cast<double>(undetermined + wrong)), 0.95)});
+    return all_met({at_most("wrong values and ranges", static_cast<double>(wrong), 0),
+                    at_least("share answered", right / (right + static_cast<double>(undetermined + wrong)),
+                             least_answered)});
   }
 };
 
-bool benchmark(std::uint64_t first_seed, std::uint64_t last_seed) {
+bool benchmark(std::uint64_t first_seed, std::uint64_t last_seed, bool only_prefetcher = false) {
+  Totals prefetcher;
   Totals geometry;
   Totals front_end;
   for (std::uint64_t seed = first_seed; seed <= last_seed; ++seed) {
     const Design design = random_design(seed);
+    prefetcher.add(seed, score_of_prefetcher(design, seed));
+    if (only_prefetcher) continue;
     const probe::Result result = probe_with_front_end(design, seed);
     geometry.add(seed, score(design, geometry_of(design), result));
     front_end.add(seed, score(design, front_end_of(design), result));
   }
-  return all_met({geometry.meets_targets("Geometry"), front_end.meets_targets("Front end")});
+  // Many of the machines have no prefetcher, or no step to find.
+  const bool is_right = prefetcher.meets_targets("Prefetcher", 0);
+  if (only_prefetcher) return is_right;
+  return all_met({is_right, geometry.meets_targets("Geometry"), front_end.meets_targets("Front end")});
 }
 
 }  // namespace
@@ -56,7 +63,8 @@ bool benchmark(std::uint64_t first_seed, std::uint64_t last_seed) {
 int main(int argc, char** argv) {
   return rib::test::status_of([&] {
     if (argc == 1) return rib::test::benchmark(1, 200);
-    if (argc != 3) throw std::runtime_error("usage: probe_simulated [FIRST_SEED LAST_SEED]");
-    return rib::test::benchmark(std::stoull(argv[1]), std::stoull(argv[2]));
+    if (argc != 3 && (argc != 4 || std::string_view(argv[3]) != "prefetcher"))
+      throw std::runtime_error("usage: probe_simulated [FIRST_SEED LAST_SEED [prefetcher]]");
+    return rib::test::benchmark(std::stoull(argv[1]), std::stoull(argv[2]), argc == 4);
   });
 }

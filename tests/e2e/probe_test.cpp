@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include "base/files.hpp"
 #include "platform/affinity.hpp"
 #include "platform/topology.hpp"
+#include "store/store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 
@@ -85,6 +88,73 @@ TEST_CASE("a probe refuses bad options before it measures") {
   CAPTURE(words, result.err);
   CHECK(result.status == 2);
   CHECK_THAT(result.err, !Says("Probing"));
+}
+
+TEST_CASE("on one CPU and with little memory, the memory system says what it could not measure") {
+  const Session session;
+  const ProcessResult result =
+      session.rib({"probe", "--memory", "--budget", "0.6s", "--format", "csv", "-o", "a.db"}, {},
+                  {"taskset", "-c", std::to_string(allowed_cpus().back()), "prlimit", "--as=500000000"});
+  REQUIRE(result.status == 0);
+  std::map<std::string, CsvRow> rows;
+  for (const CsvRow& row : parse_csv(result.out)) rows[row.at("quantity")] = row;
+  for (const char* const quantity : {"loaded_latency", "all_core_bandwidth", "core_pair_latency"})
+    CHECK_THAT(rows.at(quantity).at("reason"), Says("second core"));
+  for (const char* const quantity : {"random_access_latency", "huge_page_latency", "memory_copy_bandwidth",
+                                     "memory_stream_write_bandwidth"})
+    CHECK_THAT(rows.at(quantity).at("reason"), Says("cannot map"));
+  for (const char* const quantity : {"prefetch_stride", "prefetch_streams"}) check_status(rows.at(quantity));
+  REQUIRE(session.rib({"plot", "a.db", "-o", "plots"}).status == 0);
+  CHECK_THAT(read_file(session.path("plots/probe-memory.svg")), Says("small pages"));
+}
+
+TEST_CASE("probes are rows of the summary, the export and a comparison, and share a report") {
+  const Session session;
+  const auto probe = [&](const std::string& store, const std::string& machine, const std::string& findings) {
+    static int second = 0;
+    Store::open_or_create(session.path(store))
+        .add_probe({std::to_string(++second),
+                    {.name = machine},
+                    fmt::format("2026-01-01T00:00:{:02}Z", second),
+                    R"({"format":1,"duration_ns":1,"quiet_share":1,"core_ghz":2,"findings":[)" + findings +
+                        R"(],"curves":[{"name":"data_size","points":[[1024,4],[2048,8]]}]})"});
+  };
+  const auto finding = [](const std::string& quantity, int ns) {
+    return fmt::format(
+        R"({{"quantity":"{0}","unit":"ns","measured":{1},"low":{1},"high":{1},"cycles":null,"declared":null,"reason":""}})",
+        quantity, ns);
+  };
+  const auto cells = [&](const Words& command, const Words& columns) {
+    Words lines;
+    for (const CsvRow& row : session.rows(command)) {
+      std::string& line = lines.emplace_back();
+      for (const std::string& column : columns) line += row.at(column) + ";";
+    }
+    return lines;
+  };
+  probe("a.db", "ash", finding("system_call", 70) + "," + finding("l2_latency", 3));
+  probe("a.db", "ash", finding("l2_latency", 4));
+  probe("b.db", "elm", finding("l2_latency", 6));
+
+  CHECK(cells({"summary", "a.db"}, {"machine", "quantity", "measured"}) ==
+        Words{"ash;system_call;70;", "ash;l2_latency;4;"});
+  CHECK(cells({"export", "b.db"}, {"quantity", "measured", "curve", "extent", "ns"}) ==
+        Words{"l2_latency;6;;;;", ";;data_size;1024;2;", ";;data_size;2048;4;"});
+  CHECK(session.rows({"export", "a.db"}).size() == 3 + 4);
+  CHECK(cells({"compare", "a.db", "b.db"}, {"quantity", "old", "new", "ratio"}) ==
+        Words{"system_call;70;;;", "l2_latency;4;6;1.5;"});
+  CHECK(session.rib({"compare", "a.db", "b.db", "--fail-above", "5%"}).status == 2);
+
+  for (const char* const store : {"a.db", "b.db"})
+    REQUIRE(session.rib({"merge", store, "-o", "both.db"}).status == 0);
+  CHECK(
+      session.query("both.db",
+                    "SELECT group_concat(machine || measured) FROM summary WHERE quantity = 'l2_latency'") ==
+      "ash4.0,elm6.0");
+  REQUIRE(session.rib({"report", "both.db"}).status == 0);
+  const std::string page = read_file(session.path("both.html"));
+  for (const std::string once : {"<table", "<img"}) CHECK(page.find(once) == page.rfind(once));
+  CHECK_THAT(page, Says("Probes of 2 machines") && Says("<img"));
 }
 
 }  // namespace

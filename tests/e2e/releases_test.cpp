@@ -1,5 +1,7 @@
 // What users wrote and stored with each store format, kept under tests/releases as it was.
 
+#include <algorithm>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "tests/support/catch.hpp"
@@ -8,8 +10,10 @@
 namespace rib::test {
 namespace {
 
-/// Later releases may add columns. Decimals may differ in their last digits between processors.
-void check_holds(const std::vector<CsvRow>& now, const std::filesystem::path& kept) {
+/// Later releases may add columns, and have added the rows of probes. Decimals may differ in their last
+/// digits between processors.
+void check_holds(std::vector<CsvRow> now, const std::filesystem::path& kept) {
+  std::erase_if(now, [](CsvRow& row) { return !row["quantity"].empty() || !row["curve"].empty(); });
   const std::vector<CsvRow> then = parse_csv(read_file(kept));
   REQUIRE(now.size() == then.size());
   for (std::size_t i = 0; i < then.size(); ++i) {
@@ -30,6 +34,14 @@ void open_kept_store(const Session& session, const std::string& format) {
   CHECK_THAT(read_file(session.path("page.html")), Says("Kept") && Says("l1d_size") && Says("sqlite3"));
   REQUIRE(session.rib({"merge", "store.sqlite", "-o", "merged.db"}).status == 0);
   check_holds(session.rows({"export", "merged.db"}), session.path("export.csv"));
+
+  const std::vector<CsvRow> rows = session.rows({"summary", "store.sqlite"});
+  const auto probed =
+      std::ranges::count_if(rows, [](const CsvRow& row) { return !row.at("quantity").empty(); });
+  CHECK(probed >= 17);
+  std::filesystem::copy(session.path("store.sqlite"), session.path("migrated.db"));
+  REQUIRE(session.rib({"merge", "merged.db", "-o", "migrated.db"}).status == 0);
+  CHECK(session.query("migrated.db", "SELECT count(quantity) FROM summary") == std::to_string(probed));
 }
 
 TEST_CASE("the store, experiment file and plug-in of format 2 still open and run") {

@@ -55,7 +55,7 @@ TEST_CASE("reading leaves a store of format 1 as it is, and a writer migrates it
 
   const std::string viewed = session.query("s.db", "SELECT count(*) || ' ' || sum(ticks) FROM samples");
   REQUIRE(session.rib({"merge", "other.db", "-o", "s.db"}).status == 0);
-  CHECK(session.query("s.db", "PRAGMA user_version") == "2");
+  CHECK(session.query("s.db", "PRAGMA user_version") == "3");
   CHECK(session.query("s.db", "PRAGMA foreign_key_check").empty());
   CHECK(session.query("s.db", "SELECT count(*) || ' ' || sum(ticks) FROM samples") == viewed);
   CHECK(session.rows({"export", "s.db"}) == samples);
@@ -202,8 +202,8 @@ TEST_CASE("a store of format 1 keeps the user's own objects, even those with nam
       CREATE INDEX by_role ON series (role);
       CREATE INDEX point_by_key ON point (phases);
       DROP TABLE region_sample; DROP TABLE profile; CREATE TABLE profile AS SELECT 7;)");
-  const std::size_t points = static_cast<std::size_t>(
-      std::ranges::count_if(rows, [](const CsvRow& row) { return !row.at("phase").empty(); }));
+  const std::size_t points = static_cast<std::size_t>(std::ranges::count_if(
+      rows, [](const CsvRow& row) { return !(row.at("phase") + row.at("quantity")).empty(); }));
   CHECK(session.rows({"summary", "s.db"}).size() == points);
   session.write(
       "e.toml",

@@ -63,6 +63,18 @@ struct FrontEndDesign {
   double memory_bytes_a_cycle = 2;
 };
 
+/// It acts only on flushed walks of one load instruction.
+struct Prefetcher {
+  std::size_t stride_bytes = 0;   ///< the longest that it learns for an instruction
+  bool crosses_pages = true;      ///< likewise
+  std::size_t streams = 0;        ///< pages in which it follows rising loads up to two lines apart
+  bool evicts_at_random = false;  ///< from those; otherwise the least recently used
+  bool fetches_next_line = false;
+  std::size_t training_loads = 3;
+  double waiting_share = 0.15;  ///< of the time of memory, for a load that it has run ahead of
+  double lapse_share = 0;       ///< of the walks, in which it learns no stride
+};
+
 struct Design {
   std::size_t page_bytes = 4096;
   std::size_t line_bytes = 64;
@@ -86,6 +98,7 @@ struct Design {
   double predicted_share_of_tlb_miss = 1;  ///< the predictor runs ahead and hides the rest
   double page_change_cycles = 0;  ///< a mispredicted jump to another page takes at least this much more
   FrontEndDesign front_end;
+  Prefetcher prefetcher;
 
   double ghz = 3;
   double timer_step_ns = 1;

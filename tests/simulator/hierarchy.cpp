@@ -194,7 +194,47 @@ double Hierarchy::settled_cycles(const probe::Walk& walk, bool with_neighbour) {
   return cycles / steps;
 }
 
+double Hierarchy::prefetched_cycles(std::span<const std::size_t> offsets, bool with_neighbour) {
+  struct Tracked {
+    std::size_t last;
+    std::size_t loads;
+  };
+  const Prefetcher& unit = design_.prefetcher;
+  const std::size_t entries = with_neighbour ? (unit.streams + 1) / 2 : unit.streams;
+  const bool lapses = std::bernoulli_distribution(unit.lapse_share)(random_);
+  const auto page_of = [&](std::size_t offset) { return offset / design_.page_bytes; };
+  std::vector<Tracked> table;  // the most recently used last
+  std::size_t in_stride = 0;
+  double cycles = 0;
+  for (std::size_t i = 0; i < offsets.size(); ++i) {
+    const std::size_t offset = offsets[i];
+    const std::size_t stride = i > 0 ? offset - offsets[i - 1] : 0;
+    const bool goes_on = i > 0 && stride <= unit.stride_bytes &&
+                         (in_stride < 2 || stride == offsets[i - 1] - offsets[i - 2]) &&
+                         (unit.crosses_pages || page_of(offset) == page_of(offsets[i - 1]));
+    in_stride = goes_on ? in_stride + 1 : 1;
+    bool is_ahead = (!lapses && in_stride > unit.training_loads) ||
+                    (unit.fetches_next_line && stride == design_.line_bytes);
+
+    Tracked own{offset, 1};
+    const auto known =
+        std::ranges::find(table, page_of(offset), [&](const Tracked& one) { return page_of(one.last); });
+    if (known != table.end()) {
+      if (offset - known->last <= 2 * design_.line_bytes) own.loads += known->loads;
+      table.erase(known);
+    } else if (entries > 0 && table.size() == entries) {
+      table.erase(table.begin() +
+                  static_cast<std::ptrdiff_t>(unit.evicts_at_random ? random_() % entries : 0));
+    }
+    if (entries > 0) table.push_back(own);
+    is_ahead |= own.loads > unit.training_loads;
+    cycles += design_.memory_cycles * (is_ahead ? unit.waiting_share : 1);
+  }
+  return cycles;
+}
+
 std::vector<double> Hierarchy::reload_cycles(const probe::Reload& reload, bool with_neighbour) {
+  if (reload.flush && reload.has_one_load) return {prefetched_cycles(reload.offsets, with_neighbour)};
   const std::size_t lines_a_page = design_.page_bytes / design_.line_bytes;
   // Under LRU a line is gone once as many others have entered its set as there are ways.
   const auto keeper = [&](const Level& level, bool physical) {

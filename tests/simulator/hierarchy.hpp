@@ -54,6 +54,7 @@ class Hierarchy {
   std::vector<double> reload_cycles(const probe::Reload& reload, bool with_neighbour);
 
  private:
+  double prefetched_cycles(std::span<const std::size_t> offsets, bool with_neighbour);
   /// Pages get frames at random, as from a kernel that has run for a while.
   [[nodiscard]] std::uint64_t frame_of(std::size_t page) const;
   /// The cycles of a step, besides its access.

@@ -189,6 +189,17 @@ Design random_design(std::uint64_t seed) {
   design.neighbour = {.busy_share = dice.one_of({0.0, 0.3, 0.5, 0.7}),
                       .spell_ns = dice.one_of({3e6, 30e6, 100e6}),
                       .halves_itlb = dice.chance(0.5)};
+
+  Prefetcher& unit = design.prefetcher;
+  unit.fetches_next_line = dice.chance(0.3);
+  if (dice.chance(0.7))
+    unit.stride_bytes = design.line_bytes * dice.count({4, 7, 16, 31, 32, 100, 512, 8192});
+  if (dice.chance(0.6)) unit.streams = dice.count({2, 4, 8, 12, 16, 24, 32, 48, 100, 300});
+  unit.crosses_pages = dice.chance(0.7);
+  unit.evicts_at_random = dice.chance(0.25);
+  unit.training_loads = dice.count({2, 3, 4});
+  unit.waiting_share = dice.between(0.05, 0.35);
+  unit.lapse_share = dice.one_of({0.0, 0.0, 0.3, 0.5});
   return design;
 }
 

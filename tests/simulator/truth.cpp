@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "machine/probe/search/front_end.hpp"
+#include "machine/probe/search/prefetcher.hpp"
 #include "tests/simulator/simulated_machine.hpp"
 
 namespace rib::test {
@@ -74,6 +76,46 @@ Score score(const Design& design, const Truths& truths, const probe::Result& res
     }
     ++(finding.is_range ? score.ranges : score.exact);
     if (finding.is_range && has_sharp_knee(design, quantity)) score.needless_ranges.push_back(text);
+  }
+  return score;
+}
+
+Score score_of_prefetcher(const Design& design, std::uint64_t seed) {
+  SimulatedMachine machine(design, seed);
+  probe::Observer observer(machine, probe::default_budget_ns, seed);
+  // In a probe the geometry comes first, and has shown the observer how a quiet core runs.
+  while (observer.elapsed_ns() < 1.5e9) {
+    try {
+      observer.quietly([&] { return machine.revisit(1 << 20).ns; });
+    } catch (const probe::FalseCalm&) {
+      observer.forget();
+    }
+  }
+  observer.allow(probe::prefetcher_budget_ns);
+  probe::Result result{.findings = {{"line_size", "bytes", real(design.line_bytes)}}};
+  probe::add_prefetcher(result, observer);
+
+  const Prefetcher& unit = design.prefetcher;
+  const std::size_t line = design.line_bytes;
+  // Within a page, a stride must leave room for a load after the training.
+  const std::size_t room = (design.page_bytes - line) / unit.training_loads / line * line;
+  const std::size_t learnt = unit.crosses_pages ? unit.stride_bytes : std::min(unit.stride_bytes, room);
+  const Truths truths = {
+      {"prefetch_stride",
+       real(std::max({learnt, unit.streams > 0 ? 2 * line : 0, unit.fetches_next_line ? line : 0}))},
+      {"prefetch_streams", real(std::max<std::size_t>(unit.streams, learnt > 0 ? 1 : 0))}};
+  Score score;
+  for (const auto& [quantity, truth] : truths) {
+    const probe::Property& finding = *result.find(quantity);
+    if (!finding.measured) {
+      (finding.reason.empty() ? score.wrong : score.undetermined)
+          .push_back(fmt::format("{} of {}: {}", quantity, truth, finding.reason));
+    } else if (finding.low <= truth && truth <= finding.high) {
+      ++(finding.is_range ? score.ranges : score.exact);
+    } else {
+      score.wrong.push_back(
+          fmt::format("{}: {} to {} for {}", quantity, finding.low.value(), finding.high.value(), truth));
+    }
   }
   return score;
 }

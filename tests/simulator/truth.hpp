@@ -31,6 +31,10 @@ struct Score {
 };
 Score score(const Design& design, const Truths& truths, const probe::Result& result);
 
+/// Searches for the prefetcher alone. A range is wrong if it lies to one side of the truth, and any value is
+/// wrong where there is nothing to find.
+Score score_of_prefetcher(const Design& design, std::uint64_t seed);
+
 probe::Result probe_of(const Design& design, std::uint64_t seed, double budget_ns = probe::default_budget_ns);
 probe::Result probe_with_front_end(const Design& design, std::uint64_t seed);
 

@@ -40,7 +40,7 @@ TEST_CASE("on Emerald Rapids every quantity is right, a soft knee is a range, an
   }
   CHECK(ranges == std::vector<Cell>{"l3_usable", "dtlb2_entries", "btb_entries", "branch_pattern",
                                     "itlb2_entries", "rob_entries", "l1i_fetch_bandwidth"});
-  const std::vector<Chart> charts = probe_charts({.document = probe::to_document(result)});
+  const std::vector<Chart> charts = probe_charts(latest_probes({{.document = probe::to_document(result)}}));
   for (const char* name :
        {"probe-block-pages", "probe-jumps", "probe-pattern", "probe-window", "probe-fetch"}) {
     const auto chart = std::ranges::find(charts, name, &Chart::name);

@@ -278,13 +278,13 @@ TEST_CASE("a stored probe is drawn with the steps that were found, and no others
   const Result result = probe_of(design, 1);
   const ProbeRecord record{.document = probe::to_document(result)};
   std::vector<std::string> marks;
-  for (const Chart& chart : probe_charts(record)) {
+  for (const Chart& chart : probe_charts(latest_probes({record}))) {
     for (const Chart::Mark& mark : chart.marks) marks.push_back(chart.name + " " + mark.label);
   }
   CHECK(marks == std::vector<std::string>{"probe-size L1d 32 KiB", "probe-size L2 256 KiB",
                                           "probe-size usable L3 2 MiB to 4 MiB", "probe-pages DTLB 1: 64",
                                           "probe-pages DTLB 2: 1536"});
-  CHECK(probe_table(record).rows.at(1).at(1) == Cell("32 KiB"));
+  CHECK(readable_probes(latest_probes({record})).rows.at(1).at(1) == Cell("32 KiB"));
 }
 
 TEST_CASE("capacities are not only powers of two") {

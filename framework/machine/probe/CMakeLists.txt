@@ -2,8 +2,8 @@
 rib_library(probe_search
   SOURCES search/ballot.cpp search/colour_count.cpp search/detect.cpp search/first_level.cpp search/front_end.cpp
           search/inquiry.cpp search/knee.cpp search/last_cache.cpp search/latencies.cpp search/observer.cpp
-          search/predictors.cpp search/reorder_buffer.cpp search/second_level.cpp search/step.cpp search/sweeps.cpp
-          search/tlbs.cpp search/walks.cpp
+          search/predictors.cpp search/prefetcher.cpp search/reorder_buffer.cpp search/second_level.cpp search/step.cpp
+          search/sweeps.cpp search/tlbs.cpp search/walks.cpp
   USES base)
 
 rib_library(probe

@@ -55,7 +55,7 @@ std::string to_document(const Result& result) {
   Json curves = Json::array();
   for (const Curve& curve : result.curves) {
     Json points = Json::array();
-    for (const Curve::Point& point : curve.points) points.push_back({point.extent, point.cycles});
+    for (const Curve::Point& point : curve.points) points.push_back({point.extent, point.time});
     curves.push_back({{"name", curve.name}, {"points", points}});
   }
   const Json document = {{"format", document_format},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <rib/keep.hpp>
 #include <system_error>
@@ -80,6 +81,15 @@ void read_page(const volatile std::byte* page, std::size_t page_bytes, std::size
     [[maybe_unused]] const std::byte high = page[page_bytes - line_bytes - offset];
   }
 }
+
+/// Each copy has its load at another address.
+template <int copy>
+[[gnu::noipa]] const void* chase_in_copy(const void* link, std::uint64_t steps) {
+  return chase_with_one_load(link, steps);
+}
+/// A prefetcher that has given up on an instruction may stay away from it for many walks, so they take turns.
+constexpr std::array chase_copies = {chase_in_copy<0>, chase_in_copy<1>, chase_in_copy<2>, chase_in_copy<3>,
+                                     chase_in_copy<4>, chase_in_copy<5>, chase_in_copy<6>};
 
 }  // namespace
 
@@ -174,8 +184,11 @@ std::vector<double> Hardware::ns_per_load(const Reload& reload) {
     for (const std::size_t offset : reload.offsets) keep(chase(base + offset - offset % page_bytes_, 1));
   }
   if (reload.flush) flush_lines(base, reload.offsets);
+  const auto one_load = chase_copies[reloads_++ % chase_copies.size()];
   for (double& ns : times) {
-    ns = stopwatch_.ns([&link, loads] { keep(link = chase(link, loads)); }) / static_cast<double>(loads);
+    ns = reload.has_one_load ? stopwatch_.ns([&link, loads, one_load] { link = one_load(link, loads); })
+                             : stopwatch_.ns([&link, loads] { keep(link = chase(link, loads)); });
+    ns /= static_cast<double>(loads);
   }
   return times;
 }

@@ -38,6 +38,7 @@ class Hardware : public Machine {
   Stopwatch stopwatch_;
   std::optional<TlbFlusher> flusher_;  ///< made on first use, so that a refusal costs only the DTLBs
   Mapping pool_;
+  std::size_t reloads_ = 0;
   std::map<std::size_t, Mapping> aliased_;  ///< by the size of a slot
 };
 

@@ -27,32 +27,41 @@ struct Property {
 /// Is told all that one part of a probe has found so far, whenever that changes. It may be empty.
 using Listener = std::function<void(std::span<const Property>)>;
 
-/// Evidence: core cycles for one step of a walk, against the walk's extent.
+/// Evidence: the time for one step of a walk, against the walk's extent.
 struct Curve {
   struct Point {
     double extent = 0;
-    double cycles = 0;
+    double time = 0;  ///< in core cycles, unless the curve `is_in_ns`
     bool operator==(const Point&) const = default;
   };
   std::string name;
   std::vector<Point> points;
 
+  /// The times of memory do not follow the core's clock.
+  [[nodiscard]] bool is_in_ns() const { return name.ends_with("_ns"); }
   bool operator==(const Curve&) const = default;
 };
 
 /// The names of the curves, each with what its extent counts.
 namespace curve {
-inline constexpr std::string_view data_size = "data_size";          // bytes
-inline constexpr std::string_view data_pages = "data_pages";        // pages, a line in each
-inline constexpr std::string_view dense_pages = "dense_pages";      // pages, a word in each
-inline constexpr std::string_view code_size = "code_size";          // bytes
-inline constexpr std::string_view code_pages = "code_pages";        // pages, a jump in each
-inline constexpr std::string_view block_pages = "block_pages";      // pages, a fenced block in each
-inline constexpr std::string_view jump_row = "jump_row";            // jumps
-inline constexpr std::string_view branch_period = "branch_period";  // branches
-inline constexpr std::string_view nop_gap = "nop_gap";              // instructions from one load to another
-inline constexpr std::string_view zeroing_gap = "zeroing_gap";      // the same
-inline constexpr std::string_view fetch_size = "fetch_size";        // bytes; a step is 64 of them
+inline constexpr std::string_view data_size = "data_size";           // bytes
+inline constexpr std::string_view data_pages = "data_pages";         // pages, a line in each
+inline constexpr std::string_view dense_pages = "dense_pages";       // pages, a word in each
+inline constexpr std::string_view code_size = "code_size";           // bytes
+inline constexpr std::string_view code_pages = "code_pages";         // pages, a jump in each
+inline constexpr std::string_view block_pages = "block_pages";       // pages, a fenced block in each
+inline constexpr std::string_view jump_row = "jump_row";             // jumps
+inline constexpr std::string_view branch_period = "branch_period";   // branches
+inline constexpr std::string_view nop_gap = "nop_gap";               // instructions from one load to another
+inline constexpr std::string_view zeroing_gap = "zeroing_gap";       // the same
+inline constexpr std::string_view fetch_size = "fetch_size";         // bytes; a step is 64 of them
+inline constexpr std::string_view small_pages = "small_pages_ns";    // bytes
+inline constexpr std::string_view huge_pages = "huge_pages_ns";      // the same
+inline constexpr std::string_view under_reads = "under_reads_ns";    // bytes/ns of the other cores
+inline constexpr std::string_view under_mix = "under_mix_ns";        // the same
+inline constexpr std::string_view under_writes = "under_writes_ns";  // the same
+inline constexpr std::string_view stride = "stride_ns";              // bytes from one load to the next
+inline constexpr std::string_view streams = "streams_ns";            // streams
 }  // namespace curve
 
 struct Result {

@@ -73,6 +73,7 @@ struct Reload {
   bool flush = false;              ///< removes the places from every cache
   bool warm_translations = false;  ///< then reads the first line of each place's page, to refill the TLB
   std::size_t chains = 1;          ///< the places fall into this many equal runs, and each is timed by itself
+  bool has_one_load = false;  ///< one instruction loads them all, so that a prefetcher can learn its stride
 };
 
 /// The time to visit a little data again, after other data.
