@@ -15,6 +15,12 @@ rib_add_plugin(tutorial tutorial/price.cpp)
 add_executable(regions regions.cpp)
 target_link_libraries(regions PRIVATE rib::sdk Threads::Threads)
 
+# server/run.sh compiles these itself.
+foreach(name clients server turn)
+  add_library(server_${name}_object OBJECT server/${name}.cpp)
+  target_link_libraries(server_${name}_object PRIVATE rib::sdk)
+endforeach()
+
 # Without Abseil, as in a cross build, this one is left out.
 find_package(absl QUIET)
 if(absl_FOUND)

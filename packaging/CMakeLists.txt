@@ -36,6 +36,7 @@ foreach(folder docs examples experiments plots results)
           REGEX "\\.(c|cpp|csv|gp|hpp|md|png|rs|toml)$" REGEX "/results/[^.]*$|/rust/target$" EXCLUDE)
 endforeach()
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/watch-redis.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/server/run.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples/server)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/sdk/rust DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/framework/sdk
         FILES_MATCHING REGEX "\\.(rs|toml)$" REGEX "/rust/target$" EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md

@@ -11,7 +11,9 @@ namespace {
 
 int run_model(const Arguments& arguments) {
   const Format format = arguments.format(Format::json);
-  ModelOptions options{.degree_column = arguments.text("degree"), .per_operation = arguments.has("per-op")};
+  ModelOptions options{.degree_column = arguments.text("degree"),
+                       .per_operation = arguments.has("per-op"),
+                       .selected = arguments.text("select")};
   for (const std::string& text : arguments.all("at")) options.degrees.push_back(parse_degree(text));
   const std::vector<ExperimentSummary> summaries =
       summarise(Store::open(arguments.operands()[0]), calibration_of(arguments));
@@ -35,6 +37,7 @@ Command model_command() {
           "Turn sweeps into models of duration against degree of usage",
           {{"output,o", "FILE", "where to write (default: standard output)"},
            {"degree", "COLUMN", "the parameter that is the degree of usage, such as measure.count"},
+           {"select", "NAME", "give only this model"},
            {"at", "DEGREE", "give the duration at this degree, not at those measured", true},
            {"per-op", "", "model one operation, not one call"},
            calibration_option(),

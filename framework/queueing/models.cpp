@@ -35,6 +35,24 @@ ResourceModel model_of(const Family& family, bool per_operation) {
   return ResourceModel(points);
 }
 
+/// Unknown between two degrees unless both have one.
+ResourceModel slowdowns_of(const Family& family, Curve::Axis axis) {
+  std::vector<ResourceModel::Point> points;
+  points.reserve(family.rows.size());
+  for (const auto& [degree, row] : family.rows) points.push_back({degree, row->slowdown});
+  return {points, axis};
+}
+
+void keep_selected(std::vector<Family>& families, const std::string& name) {
+  std::vector<std::string> names(families.size());
+  std::ranges::transform(families, names.begin(), &Family::name);
+  std::erase_if(families, [&](const Family& family) { return name_key(family.name) != name_key(name); });
+  if (!families.empty()) return;
+  for (std::string& one : names) one = "'" + one + "'";
+  throw InputError(
+      one_line(fmt::format("--select: there is no model '{}'; there are {}", name, some_of(names))));
+}
+
 std::vector<Cell> shared_parameters(const Family& family) {
   std::vector<Cell> cells = family.rows.begin()->second->parameters;
   for (const auto& [degree, row] : family.rows) {
@@ -50,6 +68,7 @@ void describe_model(Sheet& sheet, const Family& family, const ResourceModel& mod
   const Column& degree_column = family.experiment->parameters[family.degree_column];
   const std::string per = options.per_operation ? "operation" : "call";
   const ResourceModel::HeldOut error = model.held_out();
+  const ResourceModel slowdowns = slowdowns_of(family, model.axis());
   const std::vector<Cell> parameters = shared_parameters(family);
   std::vector<double> degrees = options.degrees;
   if (degrees.empty()) {
@@ -68,7 +87,7 @@ void describe_model(Sheet& sheet, const Family& family, const ResourceModel& mod
     sheet.add({"degree", degree_column.name, degree_column.unit}, degree);
     sheet.add(Field{"per"}, per);
     sheet.add({"ns", "time per " + per, Column::Unit::ns}, model.at(degree));
-    sheet.add({"slowdown", "slowdown", Column::Unit::ratio}, row != nullptr ? row->slowdown : Estimate(), "");
+    sheet.add({"slowdown", "slowdown", Column::Unit::ratio}, slowdowns.at(degree), "");
     sheet.add({"basis", "basis"}, std::string(row != nullptr         ? "measured"
                                               : model.covers(degree) ? "interpolated"
                                                                      : "extrapolated"));
@@ -90,7 +109,9 @@ std::vector<Table> model_tables(const std::vector<ExperimentSummary>& summaries,
   Sheet all(false);
   declare_points(all, experiments);
   std::vector<Table> tables;
-  for (const Family& family : all_families(summaries, options.degree_column)) {
+  std::vector<Family> families = all_families(summaries, options.degree_column);
+  if (options.selected) keep_selected(families, *options.selected);
+  for (const Family& family : families) {
     const ResourceModel model = model_of(family, options.per_operation);
     Sheet own(true);
     describe_model(for_people ? own : all, family, model, options);

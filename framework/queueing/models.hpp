@@ -15,6 +15,7 @@ struct ModelOptions {
   std::optional<std::string> degree_column;
   std::vector<double> degrees;  ///< at which to give the duration; if none, those measured
   bool per_operation = false;
+  std::optional<std::string> selected;  ///< the name of the only model to give
 };
 
 /// One table for programs, which is a model file, or one for each model for people.

@@ -22,6 +22,8 @@ constexpr std::size_t most_stations = 10'000;
 constexpr std::uint64_t most_customers_in_all = 10'000'000;
 /// One pass of mean value analysis visits every station once for each customer.
 constexpr std::uint64_t most_station_visits = 100'000'000;
+/// Each further processor that depends on its load costs the square of the customers.
+constexpr std::uint64_t most_joined_terms = 500'000'000;
 
 double parse_usage(std::string_view text) {
   const double degree = parse_degree(text);
@@ -49,6 +51,12 @@ std::uint64_t parse_iterations(std::string_view text) {
   const std::uint64_t count = parse_count(text);
   require_allowed(count_parameter("iterations", 1, "").at_least(1).at_most(1'000'000), count);
   return count;
+}
+
+double parse_servers(std::string_view text) {
+  const std::uint64_t count = parse_count(text);
+  require_allowed(count_parameter("servers", 1, "").at_least(1).at_most(1'000'000), count);
+  return static_cast<double>(count);
 }
 
 bool parse_queues(std::string_view text) {
@@ -117,7 +125,8 @@ ResourceModel service_of(const Section& section, ModelFiles& files) {
                      R"(: a station needs either a time, such as service = "20us", or model = "FILE.json")");
   }
   if (file == nullptr) {
-    section.allow_only({"name", "kind", "visits", "service"}, "a key of a station without a model");
+    section.allow_only({"name", "kind", "on", "servers", "visits", "service"},
+                       "a key of a station without a model");
     const double ns = section.value("service", parse_duration_ns, 0);
     return {{{0, {ns, ns, ns}}}, Curve::Axis::linear};
   }
@@ -133,16 +142,12 @@ ResourceModel service_of(const Section& section, ModelFiles& files) {
 }
 
 Station station_of(const Section& section, const NameIndex& stations, std::size_t index, ModelFiles& files) {
-  section.allow_only({"name", "kind", "visits", "service", "model", "select", "degree_alone",
+  section.allow_only({"name", "kind", "on", "servers", "visits", "service", "model", "select", "degree_alone",
                       "degree_per_customer", "shared_with"},
                      "a key of a station");
-  Station station{stations.names()[index],
-                  service_of(section, files),
-                  section.value("kind", parse_queues, true),
-                  section.value("visits", parse_visits, 1),
-                  section.value("degree_alone", parse_usage, 0),
-                  section.value("degree_per_customer", parse_usage, 0),
-                  {index}};
+  Station station{stations.names()[index], service_of(section, files),
+                  section.value("visits", parse_visits, 1), section.value("degree_alone", parse_usage, 0),
+                  section.value("degree_per_customer", parse_usage, 0)};
   if (const Setting* shared = section.find("shared_with")) {
     std::set<std::size_t> seen = {index};
     for (const std::string& name : shared->texts()) {
@@ -151,6 +156,61 @@ Station station_of(const Section& section, const NameIndex& stations, std::size_
     }
   }
   return station;
+}
+
+/// A station without `on` has a processor of its own, which has the station's name.
+void place_stations(std::span<const Section> sections, Network& network) {
+  std::map<std::string, std::size_t> by_name;
+  std::vector<std::size_t> places;
+  std::set<std::size_t> counted_already;
+  for (std::size_t k = 0; k < sections.size(); ++k) {
+    const Section& section = sections[k];
+    const Setting* const on = section.find("on");
+    const Setting* const servers = section.find("servers");
+    const bool queues = section.value("kind", parse_queues, true);
+    if (!queues && (on != nullptr || servers != nullptr))
+      (on != nullptr ? on : servers)
+          ->refuse("a delay serves all its customers at once, and has no processor");
+    const std::string name = on != nullptr ? on->text() : network.stations[k].name;
+    if (on != nullptr && trim(name).empty()) on->refuse(R"(name a processor, as in on = "cpu")");
+    const auto [known, is_new] = by_name.try_emplace(name_key(name), network.processors.size());
+    if (is_new) network.processors.push_back({{}, queues ? 1 : Processor::no_waiting});
+    Processor& processor = network.processors[places.emplace_back(known->second)];
+    if (!is_new && (!queues || processor.servers == Processor::no_waiting))
+      throw InputError(
+          fmt::format("{}: '{}' is both a delay and a processor; rename one", section.where, one_line(name)));
+    processor.stations.push_back(k);
+    if (servers == nullptr) continue;
+    const double count = section.value("servers", parse_servers, 1);
+    if (!counted_already.insert(known->second).second && count != processor.servers)
+      servers->refuse(
+          fmt::format("an earlier station on '{}' gives it {}", one_line(name), processor.servers));
+    processor.servers = count;
+  }
+  // The customers of its own processor count in any case.
+  for (std::size_t k = 0; k < sections.size(); ++k)
+    std::erase_if(network.stations[k].sharers, [&](std::size_t other) { return places[other] == places[k]; });
+}
+
+void require_solvable(const NetworkFile& file, const Setting& customers) {
+  const Network& network = file.network;
+  const std::uint64_t in_all = std::reduce(file.populations.begin(), file.populations.end());
+  const std::uint64_t most = std::min(most_customers_in_all, most_station_visits / network.stations.size());
+  if (in_all > most) {
+    customers.refuse(
+        fmt::format("the numbers add up to over {}, the limit with {}; use a larger step, or times", most,
+                    counted(network.stations.size(), "station")));
+  }
+  const auto varying = static_cast<std::uint64_t>(std::ranges::count_if(
+      network.processors, [&](const Processor& one) { return network.depends_on_load(one); }));
+  const std::uint64_t squares = std::inner_product(file.populations.begin(), file.populations.end(),
+                                                   file.populations.begin(), std::uint64_t{0});
+  if (varying > 1 && squares > most_joined_terms / (varying - 1)) {
+    customers.refuse(
+        fmt::format("the squares of the numbers add up to over {}, the limit when {} processors have "
+                    "several servers or a degree_per_customer; use fewer or smaller numbers",
+                    most_joined_terms / (varying - 1), varying));
+  }
 }
 
 NameIndex names_of(std::span<const Section> stations) {
@@ -204,17 +264,12 @@ NetworkFile read_network_file(const std::filesystem::path& path) {
   ModelFiles models;
   for (std::size_t k = 0; k < stations.size(); ++k)
     file.network.stations.push_back(station_of(stations[k], names, k, models));
+  place_stations(stations, file.network);
   for (const AxisValue& item :
        expand_axis(*customers, count_parameter("customers", 1, "").at_least(1).at_most(100'000), {}))
     file.populations.push_back(std::get<std::uint64_t>(item.value));
   // Each population is solved from one customer upwards, since its service times are its own.
-  const std::uint64_t in_all = std::reduce(file.populations.begin(), file.populations.end());
-  const std::uint64_t most = std::min(most_customers_in_all, most_station_visits / stations.size());
-  if (in_all > most) {
-    customers->refuse(
-        fmt::format("the numbers add up to over {}, the limit with {}; use a larger step, or times", most,
-                    counted(stations.size(), "station")));
-  }
+  require_solvable(file, *customers);
   return file;
 }
 

@@ -15,14 +15,18 @@ using Unit = Column::Unit;
 
 struct Outcome {
   std::int64_t customers = 0;
-  MeanValues unshared;
+  Solution unshared;
   Solution shared;
-  bool extrapolated = false;
   bool one_of_several = false;
 
+  [[nodiscard]] bool is_extrapolated() const { return shared.is_extrapolated || unshared.is_extrapolated; }
+  [[nodiscard]] bool has_two_states() const { return shared.has_two_states; }
   [[nodiscard]] std::string flags() const {
-    return std::string(trim(
-        fmt::format("{} {}", extrapolated ? "extrapolated" : "", one_of_several ? "several-solutions" : "")));
+    std::vector<std::string> all;
+    if (is_extrapolated()) all.emplace_back("extrapolated");
+    if (one_of_several) all.emplace_back("several-solutions");
+    if (has_two_states()) all.emplace_back("two-states");
+    return join(all, " ");
   }
 };
 
@@ -31,14 +35,8 @@ std::vector<Outcome> solve(const NetworkFile& file) {
   for (const std::uint64_t customers : file.populations) {
     const std::vector<Solution> solutions = solve_shared(file.network, customers);
     for (const Solution& solution : solutions) {
-      Outcome& outcome = outcomes.emplace_back(Outcome{static_cast<std::int64_t>(customers),
-                                                       solve_unshared(file.network, customers), solution,
-                                                       false, solutions.size() > 1});
-      for (std::size_t k = 0; k < solution.degrees.size(); ++k) {
-        const Station& station = file.network.stations[k];
-        outcome.extrapolated |=
-            !station.service.covers(solution.degrees[k]) || !station.service.covers(station.degree_alone);
-      }
+      outcomes.push_back({static_cast<std::int64_t>(customers), solve_unshared(file.network, customers),
+                          solution, solutions.size() > 1});
     }
   }
   return outcomes;
@@ -59,9 +57,9 @@ Table readable_table(const std::vector<Outcome>& outcomes) {
   for (const Outcome& outcome : outcomes) {
     const Solution& shared = outcome.shared;
     table.rows.push_back(
-        {outcome.customers, number_cell(outcome.unshared.throughput_per_s),
+        {outcome.customers, number_cell(outcome.unshared.throughput_per_s.value),
          number_cell(shared.throughput_per_s.value), bounds(shared.throughput_per_s, Unit::none),
-         number_cell(outcome.unshared.response_ns), number_cell(shared.response_ns.value),
+         number_cell(outcome.unshared.response_ns.value), number_cell(shared.response_ns.value),
          bounds(shared.response_ns, Unit::ns), shared.converged ? outcome.flags() : "did not converge"});
   }
   drop_empty_columns(table);
@@ -93,10 +91,10 @@ Table full_table(const Network& network, const std::vector<Outcome>& outcomes) {
     for (const Estimate& estimate : {shared.throughput_per_s, shared.response_ns})
       row.insert(row.end(),
                  {number_cell(estimate.value), number_cell(estimate.low), number_cell(estimate.high)});
-    row.insert(row.end(), {number_cell(outcome.unshared.throughput_per_s),
-                           number_cell(outcome.unshared.response_ns), outcome.flags()});
-    for (std::size_t k = 0; k < shared.degrees.size(); ++k)
-      row.insert(row.end(), {shared.queues[k], shared.degrees[k], shared.service_ns[k]});
+    row.insert(row.end(), {number_cell(outcome.unshared.throughput_per_s.value),
+                           number_cell(outcome.unshared.response_ns.value), outcome.flags()});
+    for (const Solution::AtStation& at : shared.stations)
+      row.insert(row.end(), {at.queue, at.degree, at.service_ns});
     row.resize(table.columns.size());
   }
   return table;
@@ -109,7 +107,7 @@ int print_solutions(const NetworkFile& file, Format format) {
   write_table(std::cout,
               is_for_people(format) ? readable_table(outcomes) : full_table(file.network, outcomes), format);
   std::cout.flush();
-  if (std::ranges::any_of(outcomes, &Outcome::extrapolated)) {
+  if (std::ranges::any_of(outcomes, &Outcome::is_extrapolated)) {
     std::cerr << "extrapolated: A degree of usage lies outside those measured, so the nearest one's time "
                  "stands in. Measure a wider sweep.\n";
   }
@@ -117,6 +115,11 @@ int print_solutions(const NetworkFile& file, Format format) {
     std::cerr
         << "several-solutions: The network settles in one state from empty queues and in another from full "
            "ones. Each has a row.\n";
+  }
+  if (std::ranges::any_of(outcomes, &Outcome::has_two_states)) {
+    std::cerr
+        << "two-states: A processor stays either lightly or heavily loaded for long stretches. The row is "
+           "the mean over a very long time, and a short test may meet only one state.\n";
   }
   int status = 0;
   for (const Outcome& outcome : outcomes) {
