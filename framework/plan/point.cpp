@@ -54,6 +54,8 @@ std::uint64_t Point::key() const {
   for (const Contrast& contrast : protocol ? protocol->contrasts : std::vector<Contrast>())
     hash.add(contrast.numerator).add(contrast.denominator).add(static_cast<std::uint64_t>(contrast.kind));
   if (protocol && protocol->is_long) hash.add("long");
+  if (protocol && protocol->sharing != Sharing::none)
+    hash.add(static_cast<std::uint64_t>(protocol->sharing)).add(protocol->batch);
   return hash.value();
 }
 

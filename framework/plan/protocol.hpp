@@ -28,6 +28,9 @@ struct Arm {
   Levelling levelling = {};  ///< follows what happens before
 };
 
+/// Functions take turns as the stages of a pipeline. Two programs run at once, as the kernel schedules them.
+enum class Sharing { none, pipeline, one_core, two_cores };
+
 struct Protocol {
   std::vector<Arm> arms;
   /// Repeat n takes the arms in the order `orders[n % orders.size()]`. Each order holds every arm once.
@@ -44,6 +47,10 @@ struct Protocol {
   /// If above 0, the first subject is traced before its samples, for at most this long. Levelling needs that.
   double tracing_ns = 0;
   bool traces_one_call = false;  ///< since its calls are known to be alike
+  /// Unless it is `none`, the subjects are one another's interferers. Arm 2n is then subject n among the
+  /// others, and arm 2n + 1 is that subject alone.
+  Sharing sharing = Sharing::none;
+  std::uint64_t batch = 1;  ///< the calls that each stage of a pipeline makes before the next has its turn
 
   /// The stages that some arm times, in order.
   [[nodiscard]] std::vector<std::size_t> subjects() const;

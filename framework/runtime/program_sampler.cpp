@@ -34,13 +34,15 @@ void wait_out(Ticks duration, bool awake) {
 
 ProgramSampler::ProgramSampler(const Job& job, const HostOf& host_of, const RunBuffer& buffer)
     : job_(job), buffer_(buffer) {
-  pin_to(job.cpus);  // which the copies inherit
+  const bool has_two_cores = job.protocol.sharing == Sharing::two_cores;
+  if (has_two_cores && job.other_core < 0) throw Skip("this process may use no CPU on another core");
   std::map<std::size_t, detail::Host*> hosts;
   for (const Arm& arm : job.protocol.arms) {
     const Stage& stage = job.stages[arm.subject];
     if (!is_command(*stage.type)) throw std::runtime_error("a command can be compared only with commands");
     if (!hosts.contains(arm.subject)) hosts[arm.subject] = &host_of(stage);
     host_ = hosts.at(arm.subject);
+    has_two_cores&& arm.subject > 0 ? pin_to(job.other_core) : pin_to(job.cpus);  // which the copy inherits
     const Runner& added = runners_.emplace_back(stage, *host_, runners_.size(), job.patience);
     if (runners_.size() > 1 && arm.subject == 0 && arm.before == Arm::Before::nothing) undisturbed_ = &added;
     if (arm.before == Arm::Before::spin) idle_ = &added;
@@ -142,15 +144,18 @@ void ProgramSampler::finish_together(std::span<const std::size_t> arms) {
   std::set<std::string> written;
   for (const std::size_t arm : arms) {
     for (const std::string& file : finish(arm)) {
-      if (written.insert(file).second) continue;
-      are_apart_ |= copies_ == Copies::chosen;
-      host_->warn("shared-file");
-      buffer_.outcome().warning.set(
-          fmt::format("{} was written while copies of the program ran side by side; have each write into its "
-                      "{{scratch}}, or set copies = \"apart\"",
-                      one_line(file)));
+      if (!written.insert(file).second) note_shared(file);
     }
   }
+}
+
+void ProgramSampler::note_shared(const std::string& file) {
+  are_apart_ |= copies_ == Copies::chosen;
+  host_->warn("shared-file");
+  buffer_.outcome().warning.set(fmt::format(
+      "{} was written while copies of the program ran side by side; have each write into its "
+      "{{scratch}}{}",
+      one_line(file), job_.protocol.sharing == Sharing::none ? ", or set copies = \"apart\"" : ""));
 }
 
 // A temporary file has another name in each run, and a cache is filled only once. So a file counts when a
@@ -188,6 +193,7 @@ void ProgramSampler::take_turns(std::span<const std::size_t> arms, std::uint64_t
 }
 
 void ProgramSampler::repeat(std::uint64_t number) {
+  if (job_.protocol.sharing != Sharing::none) return take_pair(number);
   if (copies_ == Copies::trial) return try_alone();
   const std::vector<std::vector<std::size_t>> orders = balanced_orders(runners_.size());
   const std::vector<std::size_t>& order = orders[number % orders.size()];
@@ -213,7 +219,7 @@ void ProgramSampler::repeat(std::uint64_t number) {
 }
 
 double ProgramSampler::ns_of(const Runner& runner) const {
-  const program::Progress& progress = runner.copy.progress();
+  const program::Progress& progress = runner.sample();
   return runners_.front().copy.invocation().by_wall_clock ? progress.wall_ns : progress.cpu_ns;
 }
 
@@ -225,7 +231,7 @@ double ProgramSampler::lost_ns_per_turn(const Runner* runner) const {
 void ProgramSampler::warn_of(const Runner& runner) {
   constexpr double least_seen_ns = 10e6;  // in less, it was looked at too seldom
   constexpr double least_turns = 10;
-  const program::Progress& progress = runner.copy.progress();
+  const program::Progress& progress = runner.sample();
   if (progress.left_processes && job_.protocol.subjects().size() > 1)
     throw runner.copy.failure(left_running_reason);
   if (progress.left_processes) host_->warn("left-running");
@@ -242,7 +248,7 @@ void ProgramSampler::warn_of(const Runner& runner) {
 void ProgramSampler::write_row(const SampleLayout& layout, std::span<std::uint64_t> row) {
   for (std::size_t arm = 0; arm < runners_.size(); ++arm) {
     const Runner& runner = runners_[arm];
-    const program::Progress& progress = runner.copy.progress();
+    const program::Progress& progress = runner.sample();
     const std::span sample = row.subspan(layout.offset(arm, 0), layout.sample_words());
     const auto put = [&](std::size_t word, double value) {
       sample[word] = std::bit_cast<std::uint64_t>(value);

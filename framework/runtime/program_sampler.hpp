@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -39,6 +40,9 @@ class ProgramSampler {
     std::uint64_t interferences = 0;  ///< that the baseline had no share in
     std::vector<double> operations;   ///< of each co-runner
     double accompanied_s = 0;
+    std::optional<program::Progress> mean;  ///< if its sample is several runs
+
+    [[nodiscard]] const program::Progress& sample() const { return mean ? *mean : copy.progress(); }
   };
 
   void add_interferers(const HostOf& host_of);
@@ -48,10 +52,17 @@ class ProgramSampler {
   /// Returns the files that its run has written.
   std::vector<std::string> finish(std::size_t arm);
   void finish_together(std::span<const std::size_t> arms);
+  void note_shared(const std::string& file);
   /// Runs each program alone and unstopped, and keeps the copies apart if they would write one file.
   void try_alone();
   void take_turns(std::span<const std::size_t> arms, std::uint64_t number);
   void repeat(std::uint64_t number);
+  // In program_pair.cpp.
+  /// Runs each arm's program again and again, all at once. Its sample is the runs that had company
+  /// throughout.
+  void run_at_once(std::span<const std::size_t> arms);
+  void take_pair(std::uint64_t number);
+
   void warn_of(const Runner& runner);
   [[nodiscard]] double ns_of(const Runner& runner) const;
   [[nodiscard]] double lost_ns_per_turn(const Runner* runner) const;

@@ -312,6 +312,9 @@ void Sampler::take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> 
   if (rewarms) rewarm(arm);
   // Judging a window has branches of its own, which a short call would feel. A few more calls come between.
   std::uint64_t untimed = rewarms ? subject.window / 4 : 0;
+  // With a fixed number, a workload that goes round a list of inputs would give each arm inputs of its own.
+  if (rewarms && subject.window > 0 && !job_.protocol.apart)
+    untimed += (job_.seed + rewarmings_) * 0x9e37'79b9'7f4a'7c15 >> 63;
   for (std::size_t at = 0; at < words.size(); at += stride)
     write_sample(call(subject, std::exchange(untimed, 0), described), arm, words.subspan(at, stride));
   subject.last_warm = tick() - interfered_;
@@ -360,6 +363,7 @@ void Sampler::take_long_run(std::span<std::uint64_t> row) {
 void Sampler::repeat(std::uint64_t number, std::span<std::uint64_t> words) {
   const Protocol& protocol = job_.protocol;
   if (protocol.is_long) return take_long_run(words);
+  if (protocol.sharing == Sharing::pipeline) return take_pipeline(words);
   for (const std::size_t arm : protocol.orders[number % protocol.orders.size()]) {
     const Arm* const previous = std::exchange(previous_, &protocol.arms[arm]);
     // Subjects that are apart begin every turn alike, whoever had the one before.

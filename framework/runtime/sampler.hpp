@@ -82,6 +82,7 @@ class Sampler : detail::Interference {
   void settle_cpus();
   void pin_own_threads(std::span<const int> cpus) const;
   void take_long_run(std::span<std::uint64_t> row);
+  void take_pipeline(std::span<std::uint64_t> row);  ///< in pipeline.cpp
   void happen() override;
   const detail::Ledger& call(Subject& subject, std::uint64_t untimed, const Arm& treatment);
   void trace(Subject& subject);

@@ -1,5 +1,5 @@
 rib_library(stats
-  SOURCES compare.cpp contrast.cpp counts.cpp curve.cpp departure.cpp difference.cpp findings.cpp flag_table.cpp
+  SOURCES bias.cpp compare.cpp contrast.cpp counts.cpp curve.cpp departure.cpp difference.cpp findings.cpp flag_table.cpp
           flags.cpp live.cpp pair_experiments.cpp pair_profiles.cpp precision.cpp profile_summary.cpp run_result.cpp
           statistics.cpp summary.cpp verdict.cpp
   USES base store

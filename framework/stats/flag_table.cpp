@@ -253,15 +253,19 @@ constexpr auto all_flags = std::to_array<Flag>({
     {.name = flag::extrapolated,
      .topic = Topic::prediction,
      .advice = "The neighbour displaces or lasts more than any yardstick, so the slowdown may be "
-               "higher. Raise --up-to, or measure the pair with --validate."},
+               "higher. Raise --up-to, or measure the pair by naming the two."},
+    {.name = flag::shared_file,
+     .topic = Topic::prediction,
+     .advice = "The two programs wrote to one file, so they may have spoilt each other's work. Have each "
+               "write into its {scratch}."},
     {.name = flag::poor_fit,
      .topic = Topic::prediction,
      .advice = "The guards explain this victim's slowdowns only roughly, so the interval is wide. Use more "
-               "runs, or measure the pair with --validate."},
+               "runs, or measure the pair by naming the two."},
     {.name = flag::shared_code,
      .topic = Topic::prediction,
      .advice = "The neighbour runs much of the victim's code. That keeps it warm, which is allowed for, and "
-               "may mistrain its branches, which is not. Measure the pair with --validate."},
+               "may mistrain its branches, which is not. Measure the pair by naming the two."},
 
     {.name = "near-floor",
      .topic = Topic::profile,

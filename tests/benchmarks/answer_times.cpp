@@ -37,13 +37,6 @@ bool sensitivity() {
                           median(large) / median(usual), 1.3)});
 }
 
-bool prediction() {
-  const CsvRow files = {{"victim.toml", "[measure]\nworkload = 'fft'\nsize = '8KiB'"},
-                        {"neighbour.toml", "[measure]\nworkload = 'pointer-chase'\nsize = '2MiB'"}};
-  return at_most("rib predict of one pair, in seconds",
-                 seconds_of({"predict", "victim.toml", "neighbour.toml"}, files), 45);
-}
-
 bool pairs() {
   const CsvRow files = {{"e.toml",
                          "runs = 10\nrepeats = 100\n[measure]\nworkload = 'pointer-chase'\nrounds = [22, 23, "
@@ -57,5 +50,5 @@ bool pairs() {
 
 int main() {
   using namespace rib::test;
-  return status_of([] { return all_met({pairs(), sensitivity(), prediction()}); });
+  return status_of([] { return all_met({pairs(), sensitivity()}); });
 }

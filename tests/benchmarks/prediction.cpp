@@ -55,6 +55,24 @@ const Workloads held_out_neighbours = {
     {"sqlite-3000", "workload = 'sqlite-query'\nrows = 100000\nselected = 3000"},
     {"stream-1500k", "workload = 'stream'\nsize = '1500KiB'"}};
 
+std::string stage_of(std::string_view library, int requests = 1) {
+  return fmt::format("workload = 'stage'\nlibrary = '{}'\nrequests = {}", library, requests);
+}
+
+/// The removal of bias was fixed on the held-out pairs, before these were first run.
+const Workloads fresh_victims = {{"btree-1", stage_of("btree")}, {"fftw-1", stage_of("fftw")},
+                                 {"fmt-1", stage_of("fmt")},     {"inflate-1", stage_of("inflate")},
+                                 {"json-1", stage_of("json")},   {"re2-1", stage_of("re2")},
+                                 {"regex-1", stage_of("regex")}, {"sqlite-1", stage_of("sqlite")}};
+const Workloads fresh_neighbours = {{"deflate-6", stage_of("deflate", 6)},
+                                    {"hash-6000", "workload = 'hash-table'\nentries = 30000\nlookups = 6000"},
+                                    {"jumps-200k", "workload = 'jump-chase'\nsize = '200KiB'"},
+                                    {"large-code-400", "workload = 'large-code'\nrules = 400"},
+                                    {"pages-1500", "workload = 'page-chase'\npages = 1500\nrounds = 1"},
+                                    {"pointers-700k", "workload = 'pointer-chase'\nsize = '700KiB'"},
+                                    {"sort-16", stage_of("sort", 16)},
+                                    {"stream-2500k", "workload = 'stream'\nsize = '2500KiB'"}};
+
 double seconds_since(std::int64_t start_ns) { return static_cast<double>(monotonic_ns() - start_ns) / 1e9; }
 
 /// Without neighbours, each victim is one too.
@@ -67,7 +85,7 @@ std::vector<CsvRow> every_pair(const Session& session, const Workloads& victims,
                  {"predict", "victims", neighbours.empty() ? "--all" : "neighbours", "-o", "s.db"});
   for (const std::string name :
        {"examples/containers", "examples/hash_table", "examples/large_code", "examples/sqlite_query",
-        "examples/suite", "tests/benchmarks/prediction_subjects"})
+        "examples/suite", "tests/benchmarks/prediction_subjects", "tests/benchmarks/stages_plugin"})
     command.insert(command.end(), {"--plugin", build_folder() / (name + ".so")});
   return session.rows(command);
 }
@@ -114,6 +132,60 @@ bool accuracy(const Workloads& victims, const Workloads& neighbours = {}) {
                   at_most("its median half-width", median(half_widths), 0.10)});
 }
 
+/// Every pair is measured. Then `--from` is given a store that keeps only a quarter of those measurements,
+/// two of each victim and of each neighbour, and must infer the rest. Each quarter has its turn.
+bool quarter() {
+  const Session session;
+  const std::vector<CsvRow> truths = every_pair(session, fresh_victims, fresh_neighbours, {"--validate"});
+  const AnswerRecord whole = Store::open(session.path("s.db")).answers().at(0);
+  const auto infer = [&](std::size_t kept) {
+    std::vector<Portrait> portraits =
+        decode_portraits(whole.attachments.at(prediction::portraits_attachment));
+    for (std::size_t v = 0; v < portraits.size(); ++v) {
+      std::size_t n = 0;
+      for (const MeasuredPair& pair : std::exchange(portraits[v].measured, {})) {
+        if ((8 + n++ - v) % 8 / 2 == kept) portraits[v].measured.push_back(pair);
+      }
+    }
+    AnswerRecord answer = whole;
+    answer.attachments[prediction::portraits_attachment] = encode_portraits(portraits);
+    const std::string store = fmt::format("{}.db", kept);
+    Store::open_or_create(session.path(store)).add_answers({&answer, 1});
+    return session.rows({"predict", "--from", store});
+  };
+  const auto judge = [&](std::initializer_list<std::size_t> quarters) {
+    std::vector<double> errors;
+    std::vector<double> logs;
+    std::vector<double> half_widths;
+    double covered = 0;
+    for (const std::size_t kept : quarters) {
+      const std::vector<CsvRow> rows = infer(kept);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (rows[i].at("basis") != "inferred") continue;
+        const auto number = [&](const std::string& column) { return std::stod(rows[i].at(column)); };
+        const double truth = std::stod(truths.at(i).at("measured"));
+        errors.push_back(std::abs(number("predicted") / truth - 1));
+        logs.push_back(std::log(number("predicted") / truth));
+        half_widths.push_back(number("predicted_high") / number("predicted") - 1);
+        covered += number("predicted_low") <= truth && truth <= number("predicted_high") ? 1 : 0;
+      }
+    }
+    const double bias = std::expm1(spread_of(logs).mean);
+    fmt::print("  {} inferences, with a bias of {:+.4f} and a median half-width of {:.4f}\n", logs.size(),
+               bias, median(half_widths));
+    return all_met(
+        {at_most("the median error", median(errors), 0.05), at_most("the bias", std::abs(bias), 0.02),
+         at_least("the share inside their intervals", covered / static_cast<double>(logs.size()), 0.85)});
+  };
+  for (const CsvRow& row : truths)
+    fmt::print("{},{},{},{},{}\n", row.at("victim"), row.at("neighbour"), row.at("predicted"),
+               row.at("measured"), row.at("flags"));
+  fmt::print("  For comparison, with no pair measured:\n");
+  judge({4});
+  fmt::print("  With a quarter:\n");
+  return judge({0, 1, 2, 3});
+}
+
 bool duration() {
   const std::int64_t start_ns = monotonic_ns();
   every_pair(Session(), second, {}, {});
@@ -149,6 +221,7 @@ int main(int argc, char** argv) {
   return status_of([&] {
     return meets_chosen({{"development", [] { return accuracy(development); }},
                          {"from-store", from_store},
+                         {"quarter", quarter},
                          {"time", duration},
                          {"second", [] { return accuracy(second); }},
                          {"held-out", [] { return accuracy(held_out_victims, held_out_neighbours); }}},

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 
@@ -88,6 +89,11 @@ TEST_CASE("rib model gives a model for each other parameter, as one baseline tim
 
   const std::vector<CsvRow> asked = session.rows({"model", "s.db", "--at", "32 kb", "--at", "1MiB"});
   CHECK(asked.at(0).at("basis") == "interpolated");
+  CHECK(std::stod(asked.at(0).at("ns")) / std::stod(asked.at(0).at("slowdown")) ==
+        Approx(std::stod(rows[0].at("ns")) / std::stod(rows[0].at("slowdown"))));
+  CHECK(session.rows({"model", "s.db", "--select", " Sweep, measure.size 8 kib"}) ==
+        std::vector(rows.begin() + 3, rows.end()));
+  CHECK_THAT(session.rib({"model", "s.db", "--select", "sweep"}).err, Says("'sweep, measure.size 4 KiB'"));
   CHECK(asked.at(1).at("basis") == "extrapolated");
   CHECK(asked.at(1).at("ns_high").empty());
 
@@ -101,13 +107,13 @@ TEST_CASE("rib predict flags a pair that runs the same code") {
   const Session session;
   session.write("chase.toml", "[measure]\nworkload = 'pointer-chase'\nsize = '8K'\n");
   session.write("others.toml", "[measure]\nworkload = ['pointer-chase', 'stream']\nsize = '4K'\n");
-  const std::vector<CsvRow> rows = session.rows({"predict", "chase.toml", "others.toml", "-o", "s.db",
-                                                 "--up-to", "8K", "--runs", "1", "--repeats", "1"});
+  const std::vector<CsvRow> rows = session.rows({"predict", "chase.toml", "others.toml", "--validate", "-o",
+                                                 "s.db", "--up-to", "8K", "--runs", "1", "--repeats", "1"});
   CHECK_THAT(rows.at(0).at("flags"), Says("shared-code"));
   CHECK_THAT(rows.at(1).at("flags"), !Says("shared-code"));
 }
 
-TEST_CASE("a neighbour's time is its warm time, and not how long it keeps the guards waiting") {
+TEST_CASE("a neighbour's time is its warm time, and not how long it keeps the victim waiting") {
   const Session session;
   session.write("planted.cpp", R"(
       #include <benchmark/benchmark.h>
@@ -119,10 +125,9 @@ TEST_CASE("a neighbour's time is its warm time, and not how long it keeps the gu
         }
       }
       BENCHMARK(planted)->UseManualTime();)");
-  const CsvRow row = session
-                         .rows({"predict", "pointer-chase", "planted.cpp", "-o", "s.db", "--up-to", "8K",
-                                "--runs", "1", "--repeats", "1"})
-                         .at(0);
+  const CsvRow row =
+      session.rows({"predict", "pointer-chase", "planted.cpp", "-o", "s.db", "--runs", "1", "--repeats", "1"})
+          .at(0);
   CHECK(std::stod(row.at("neighbour_ns")) == Approx(7000).epsilon(0.001));
   CHECK(std::stod(row.at("interfere_ns")) > 100'000);
   CHECK(session.rows({"predict", "--from", "s.db"}).at(0).at("neighbour_ns") == row.at("neighbour_ns"));
@@ -140,7 +145,7 @@ TEST_CASE("workloads of one name in different files stay apart in a store") {
   CHECK(session.rows({"predict", "--from", "s.db"}).size() == 4);
 }
 
-TEST_CASE("rib predict runs the pair only when asked to validate", "[sanitized]") {
+TEST_CASE("rib predict measures the pair, and infers it only when asked to validate", "[sanitized]") {
   const Session session;
   session.write("victim.toml", "[measure]\nworkload = 'pointer-chase'\nsize = '8K'\n");
   session.write("far/sizes.toml", "[measure]\nworkload = 'stream'\nsize = ['16K', '32K']\n");
@@ -149,10 +154,8 @@ TEST_CASE("rib predict runs the pair only when asked to validate", "[sanitized]"
   Words command = {"predict", "victim.toml", "far/sizes.toml", "far/own.toml",
                    "-o",      "s.db",        "--up-to",        "8K",
                    "--runs",  "2",           "--repeats",      "1"};
-  const auto pairs_run = [&] {
-    return std::ranges::count_if(session.rows({"summary", "s.db"}), [](const CsvRow& row) {
-      return row.at("experiment").starts_with("victim beside");
-    });
+  const auto has_sentinel = [&] {
+    return session.rib({"summary", "s.db"}).out.find("The sentinel") != std::string::npos;
   };
   std::vector<CsvRow> rows = session.rows(command);
   REQUIRE(rows.size() == 3);
@@ -162,9 +165,11 @@ TEST_CASE("rib predict runs the pair only when asked to validate", "[sanitized]"
   for (const CsvRow& row : rows) {
     CHECK(std::stod(row.at("predicted_low")) <= std::stod(row.at("predicted")));
     CHECK(std::stod(row.at("predicted")) <= std::stod(row.at("predicted_high")));
-    CHECK(row.at("measured").empty());
+    CHECK(row.at("measured") == row.at("predicted"));
+    CHECK(row.at("basis") == "measured");
   }
-  CHECK(pairs_run() == 0);
+  CHECK(!has_sentinel());
+  CHECK(session.rows({"predict", "--from", "s.db"}) == rows);
 
   command.insert(command.end(), {"--validate", "--together"});
   rows = session.rows(command);
@@ -172,7 +177,9 @@ TEST_CASE("rib predict runs the pair only when asked to validate", "[sanitized]"
   CHECK(rows[0].at("neighbour") == "sizes + own size=16 KiB");
   CHECK(std::stod(rows[0].at("predicted")) / std::stod(rows[0].at("measured")) ==
         Approx(1 + std::stod(rows[0].at("error"))));
-  CHECK(pairs_run() == 2);
+  CHECK(rows[0].at("basis") == "inferred");
+  CHECK(has_sentinel());
+  CHECK(session.rows({"predict", "--from", "s.db"}).back().at("predicted") == rows.back().at("measured"));
   CHECK(session.rows({"summary", "s.db", "--answers"}).back().at("predicted") == rows.back().at("predicted"));
 }
 
@@ -192,6 +199,7 @@ TEST_CASE("rib predict measures each workload once, and gives every pair from a 
   const std::vector<CsvRow> rows = parse_csv(result.out);
   REQUIRE(rows.size() == 5);
   CHECK(rows[0] == first[0]);
+  CHECK(rows[0].at("basis") + " " + rows[1].at("basis") == "measured inferred");
   CHECK(rows[1].at("victim") + " " + rows[1].at("neighbour") == "pointer-chase jump-chase");
   CHECK_THAT(result.err, Says("only with those of its own machine"));
   CHECK(session.has("all-plots/predict.png"));
@@ -200,7 +208,7 @@ TEST_CASE("rib predict measures each workload once, and gives every pair from a 
 
   REQUIRE(session.rib({"report", "all.db", "-o", "r.html"}).status == 0);
   const std::string page = read_file(session.path("r.html"));
-  CHECK(page.find("should take") < page.find("<details"));
+  CHECK(page.find("times as long") < page.find("<details"));
   CHECK(page.find("<details") < page.find("The sentinel"));
 }
 
@@ -210,9 +218,11 @@ TEST_CASE("rib predict gives a reason, and no number, for a neighbour that fails
   session.write("bad.toml", "[measure]\nworkload = 'faulty'\nfault = ['throw', 'none']\n");
   CHECK_THAT(session.rib({"predict", "victim.toml", "bad.toml", "-o", "s.db"}).err, Says("bad.toml:2"));
   CHECK(!session.has("s.db"));
-  const ProcessResult result =
-      session.rib({"predict", "victim.toml", "bad.toml", "-o", "s.db", "--plugin", test_plugin(), "--up-to",
-                   "8K", "--runs", "1", "--repeats", "1", "--format", "csv"});
+  Words command = {"predict",  "victim.toml", "bad.toml", "-o",       "s.db",
+                   "--plugin", test_plugin(), "--up-to",  "8K",       "--runs",
+                   "1",        "--repeats",   "1",        "--format", "csv"};
+  if (GENERATE(false, true)) command.emplace_back("--validate");
+  const ProcessResult result = session.rib(command);
   CHECK(result.status == 1);
   const std::vector<CsvRow> rows = parse_csv(result.out);
   CHECK(rows.at(0).at("predicted").empty());
@@ -221,17 +231,34 @@ TEST_CASE("rib predict gives a reason, and no number, for a neighbour that fails
   CHECK_THAT(rows.at(1).at("flags"), Says("one-run"));
 }
 
-TEST_CASE("the worked example goes from measurement to answer") {
+TEST_CASE("the server's script measures, solves, serves and draws") {
   const Session session;
-  std::filesystem::copy(source_folder() / "examples", session.path(),
-                        std::filesystem::copy_options::recursive);
-  REQUIRE(session.rib({"run", "server/lookup.toml", "-o", "s.db", "--runs", "2", "--repeats", "2"}).status ==
-          0);
-  REQUIRE(session.rib({"model", "s.db", "-o", "server/lookup.json"}).status == 0);
-  const CsvRow alone = parse_csv(session.rib({"solve", "server/network.toml", "--format", "csv"}).out).at(0);
-  const double batch_ns = std::stod(session.rows({"model", "s.db"}).at(0).at("ns"));
-  CHECK(std::stod(alone.at("response_ns")) == Approx(40 * batch_ns + 50e3));
-  CHECK(alone.at("response_ns") == alone.at("unshared_response_ns"));
+  session.shell("XDG_CACHE_HOME=$PWD/cache RIB=" + shell_word((build_folder() / "rib").native()) + " " +
+                shell_word((source_folder() / "examples/server/run.sh").native()) + " out 1 1");
+  const std::vector<CsvRow> rows = parse_csv(read_file(session.path("out/server.csv")));
+  REQUIRE(rows.size() == 10);
+  CHECK(rows.back().at("clients") == "32");
+  for (const CsvRow& row : rows) CHECK(std::stod(row.at("measured_per_s")) > 0);
+  CHECK(std::stod(rows[0].at("predicted_ms")) == Approx(std::stod(rows[0].at("unshared_ms"))));
+  CHECK_THAT(read_file(session.path("out/server.svg")), Says("without sharing"));
+}
+
+TEST_CASE("stations on one processor share it, and it may have several servers") {
+  const Session session;
+  const auto per_s = [&](const std::string& first, const std::string& second) {
+    session.write("n.toml", "customers = 50\n[[station]]\nname = 'a'\nservice = '1ms'\n" + first +
+                                "\n[[station]]\nservice = '3ms'\n" + second);
+    return std::stod(session.rows({"solve", "n.toml"}).at(0).at("throughput_per_s"));
+  };
+  CHECK(per_s("", "") == Approx(1e3 / 3));
+  CHECK(per_s("on = 'cpu'", "On = ' CPU'") == Approx(250));
+  CHECK(per_s("", "on = 'a'") == Approx(250));
+  CHECK(per_s("on = 'cpu'", "on = 'cpu'\nservers = 4") == Approx(1000));
+  CHECK(per_s("", "servers = 2") == Approx(2e3 / 3));
+  CHECK_THROWS_WITH(per_s("on = 'cpu'\nservers = 2", "on = 'cpu'\nservers = 4"), Says("on 'cpu' gives it 2"));
+  CHECK_THROWS_WITH(per_s("", "servers = 0"), Says("n.toml:8: servers"));
+  CHECK_THROWS_WITH(per_s("", "kind = 'delay'\non = 'cpu'"), Says("has no processor"));
+  CHECK_THROWS_WITH(per_s("kind = 'delay'", "on = 'a'"), Says("both a delay and a processor"));
 }
 
 TEST_CASE("rib solve reads a network as typed, and says when it has no answer") {
@@ -241,12 +268,13 @@ TEST_CASE("rib solve reads a network as typed, and says when it has no answer") 
       "[[Station]]\r\nmodel = 'disk.json'\r\nDegree-Alone = 1\r\ndegree_per_customer = 1\r\n";
   session.write("a.toml", "Customers = [2, 9]\r\nthink = '2000 US'\r\n" + station);
   const std::vector<CsvRow> rows = session.rows({"solve", "a.toml"});
-  CHECK(std::stod(rows.at(0).at("throughput_per_s")) == Approx(400));
-  CHECK(std::stod(rows.at(0).at("station1.degree")) == Approx(1.5));
+  CHECK(std::stod(rows.at(0).at("throughput_per_s")) == Approx(3e3 / 7));
+  CHECK(std::stod(rows.at(0).at("station1.degree")) == Approx(4.0 / 3));
   CHECK(rows.at(0).at("flags").empty());
   CHECK(rows.at(1).at("flags") == "extrapolated");
 
-  session.write("b.toml", "customers = 2\nthink = '2ms'\niterations = 2\n" + station);
+  session.write("b.toml", "customers = 3\nthink = '2ms'\niterations = 1\n" + station +
+                              "shared_with = 'b'\n[[Station]]\nname = 'b'\nservice = '1ms'\n");
   const ProcessResult result = session.rib({"solve", "b.toml", "--format", "csv"});
   CHECK(result.status == 1);
   CHECK_THAT(result.err, Says("did not converge"));
@@ -259,6 +287,7 @@ TEST_CASE("rib solve reads a network as typed, and says when it has no answer") 
            {"customers = 1\nthink = '0 bananas'\n" + station, "c.toml:2: think"},
            {"customers = 1\n[[station]]\nmodel = 'odd.json'\ndegree_per_customer = 1\n",
             "outside its own interval"},
+           {"customers = 99999\n" + station + station, "the squares of the numbers"},
            {"customers = 1\n", "[[station]]"},
            {"customers = 1\n[[station]]\nservice = 5\n", "c.toml:3: service"},
            {"customers = 1\n[[station]]\nservise = '1ms'\n", "did you mean 'service'"},

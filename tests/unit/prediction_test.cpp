@@ -5,6 +5,9 @@
 #include <random>
 
 #include "base/text.hpp"
+#include "stats/bias.hpp"
+#include "study/predict/commands.hpp"
+#include "study/predict/pipeline.hpp"
 #include "study/predict/stored.hpp"
 #include "tests/support/catch.hpp"
 
@@ -182,6 +185,92 @@ TEST_CASE("a portrait from before warm times were kept gives none") {
   const std::string text = encode_portraits({{.warm_ns = 5}});
   CHECK(decode_portraits(text).at(0).warm_ns == 5);
   CHECK(std::isnan(decode_portraits(replace_all(text, "warm_ns", "unused")).at(0).warm_ns));
+}
+
+TEST_CASE("a quarter of the pairs removes a planted bias, and does no harm where there is none") {
+  const double planted = GENERATE(0.0, 0.15);
+  std::mt19937_64 random(3);
+  std::normal_distribution<double> noise(0, 0.02);
+  std::vector<Inference> all;
+  std::vector<double> truths;
+  for (std::size_t v = 0; v < 16; ++v) {
+    for (std::size_t n = 0; n < 16; ++n) {
+      const double inferred = 1.5 + static_cast<double>(random() % 100) / 100;
+      truths.push_back(inferred * std::exp(planted * (v % 2 == 0 ? 0.5 : 1.5) + noise(random)));
+      all.push_back(
+          {v, n, {inferred, inferred / 2, inferred * 2}, (16 + n - v) % 16 < 4 ? truths.back() : unknown});
+    }
+  }
+  remove_bias(all);
+  std::vector<double> errors;
+  std::vector<double> sizes;
+  int covered = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    sizes.push_back(std::abs(errors.emplace_back(std::log(all[i].slowdown.value / truths[i]))));
+    covered += all[i].slowdown.low < truths[i] && truths[i] < all[i].slowdown.high ? 1 : 0;
+    CHECK(all[i].slowdown.high < 1.2 * all[i].slowdown.value);
+  }
+  CHECK(spread_of(errors).mean == Approx(0).margin(0.01));
+  CHECK(median(sizes) < (planted > 0 ? 0.04 : 0.02));
+  CHECK(covered > 0.85 * 256);
+}
+
+TEST_CASE("no pair is corrected by its own measurement") {
+  std::vector<Inference> all = {{0, 0, {2, 1, 3}, 2.5}, {0, 1, {2, 1, 3}}};
+  remove_bias(all);
+  CHECK(all[0].slowdown.value == 2);
+  CHECK(all[1].slowdown.value > 2.1);
+  CHECK(all[1].slowdown.high == Approx(1.5 * all[1].slowdown.value));  // one pair gives no new interval
+}
+
+TEST_CASE("a measured pair takes the place of an inferred one, also if it was measured by itself") {
+  prediction::Gallery gallery;
+  gallery.add({.name = "a", .as_victim = {simulated_model({.data = 100})}});
+  gallery.add({.name = "b", .as_neighbour = {simulated_disturbance({.data = 400})}});
+  const auto only_pair = [&](bool validates) { return gallery.pairs("here", validates).at({0, "", 1}); };
+  const double inferred = only_pair(false).prediction.slowdown.value;
+  CHECK(!only_pair(false).is_measured);
+  for (const double slowdown : {8.0, 9.0})
+    gallery.add(
+        decode_portraits(encode_portraits({{.name = "a", .measured = {{"", "b", 0, {slowdown}}}}})).at(0));
+  CHECK(only_pair(false).is_measured);
+  CHECK(only_pair(false).prediction.slowdown.value == 9);
+  CHECK(only_pair(false).prediction.resource.empty());
+  CHECK(only_pair(true).prediction.slowdown.value == inferred);
+  CHECK(only_pair(true).measured.value == 9);
+}
+
+TEST_CASE("a pipeline's answer names the smallest batch that surely wins back most of the loss") {
+  const auto words = [](std::array<double, 3> slowdowns, double reach) {
+    std::vector<prediction::BatchTimes> batches;
+    for (const double value : slowdowns) {
+      batches.push_back({batches.empty() ? 1 : 8 * batches.back().batch,
+                         {{"parse", 500, {1}},
+                          {"pack", 500, {2 * value - 1}},
+                          {"total", 1000, {value, value - reach, value + reach}}}});
+    }
+    return join(prediction::describe_pipeline(batches), " ");
+  };
+  CHECK_THAT(words({1.2, 1.05, 1.02}, 0.01),
+             Says("takes 1.20 us") && Says("pack loses most: 200 ns") &&
+                 Says("Batches of 8 win back most of the loss: 75%. Batches of 64 win back 90%."));
+  CHECK_THAT(words({1.2, 1.15, 1.02}, 0.01), Says("Batches of 64 win back most"));
+  CHECK_THAT(words({1.2, 1.05, 1.02}, 0.15), Says("No batch"));
+  CHECK_THAT(words({1.01, 1, 1}, 0.005), Says("little to win back") && !Says("win back most"));
+  CHECK_THAT(words({1.1, 1, 1}, 0.2), Says("do not show"));
+}
+
+TEST_CASE("two programs are said to get along only if the intervals show it") {
+  const auto verdict = [](Estimate wall) {
+    std::vector<prediction::Pair> pairs(
+        4, {.victim = "a", .prediction = {{1}}, .wall_slowdown = {1, 0.99, 1.01}});
+    pairs[3].victim = "b";
+    pairs[3].wall_slowdown = wall;
+    return prediction::describe_programs(pairs).back();
+  };
+  CHECK_THAT(verdict({1.02, 1, 1.035}), Says("can share") && Says("over 4% longer"));
+  CHECK_THAT(verdict({1.3, 1.2, 1.4}), Says("'b' then takes 30% longer"));
+  CHECK_THAT(verdict({1.02, 0.9, 1.195}), Says("may still take up to 20%"));
 }
 
 }  // namespace

@@ -22,26 +22,26 @@ std::string sentence_for(const Pair& pair, bool names_machine) {
   std::string text =
       fmt::format("{} beside {}{}", pair.victim, pair.neighbour, names_machine ? " on " + pair.machine : "");
   if (!slowdown.known()) return one_line(fmt::format("There is no prediction for {}: {}", text, pair.reason));
-  text += fmt::format(" should take {:.2f} times as long", slowdown.value);
-  if (slowdown.has_interval()) text += fmt::format(" ({:.2f} to {:.2f})", slowdown.low, slowdown.high);
-  if (!resource.empty()) text += ", and the resource that costs most is " + resource;
-  if (pair.measured.known()) text += fmt::format("; it was measured at {:.2f}", pair.measured.value);
+  text += (pair.is_measured ? " takes " : " should take ") + in_times(slowdown, "as long");
+  if (!resource.empty())
+    text += (pair.is_measured ? ", and the resource that should cost most is "
+                              : ", and the resource that costs most is ") +
+            resource;
+  if (pair.measured.known() && !pair.is_measured)
+    text += fmt::format("; it was measured at {:.2f}", pair.measured.value);
   if (!flags.empty()) text += "; flagged " + join(flags, ", ");
   return one_line(text + ".");
 }
 
 }  // namespace
 
-Pair pair_of(const Portrait& victim, std::size_t phase, const Portrait& neighbour,
-             const std::string& machine) {
-  const VictimModel& model = victim.as_victim.at(phase);
-  Pair pair{machine, victim.name + (model.phase.empty() ? "" : " (" + model.phase + ")"), neighbour.name};
-  if (neighbour.as_neighbour.empty()) return pair;
-  pair.prediction = predict(model, neighbour.as_neighbour.front(), shared_code_of(victim, neighbour));
-  pair.amounts = neighbour.amounts;
-  pair.neighbour_ns = neighbour.warm_ns;
-  pair.interfere_ns = neighbour.as_neighbour.front().ns;
-  return pair;
+std::string victim_name(const std::string& name, const std::string& phase) {
+  return phase.empty() ? name : name + " (" + phase + ")";
+}
+
+std::string in_times(const Estimate& slowdown, std::string_view what) {
+  return fmt::format("{:.2f} times {}", slowdown.value, what) +
+         (slowdown.has_interval() ? fmt::format(" ({:.2f} to {:.2f})", slowdown.low, slowdown.high) : "");
 }
 
 // People get what the neighbour touches only from the columns for programs, so that a row fits a terminal.
@@ -56,20 +56,31 @@ Table table_of(std::span<const Pair> pairs, bool for_people) {
     sheet.begin_row();
     sheet.add({"victim", "victim"}, pair.victim);
     sheet.add({"neighbour", "neighbour"}, pair.neighbour);
-    sheet.add({"predicted", "predicted", Unit::ratio}, slowdown, "interval");
-    sheet.add({"measured", "measured", Unit::ratio}, pair.measured, "");
-    const double error = slowdown.value / pair.measured.value - 1;
+    const bool is_of_programs = !pair.placement.empty();
+    if (is_of_programs && for_people) sheet.add({"", "placement"}, pair.placement);
+    sheet.add({"predicted", is_of_programs ? "CPU time" : "slowdown", Unit::ratio}, slowdown, "interval");
+    sheet.add({"measured", pair.is_measured ? "" : "measured", Unit::ratio}, pair.measured, "");
+    const double error = pair.is_measured ? unknown : slowdown.value / pair.measured.value - 1;
     sheet.add({"error", "error", Unit::ratio},
               for_people && std::isfinite(error) ? fmt::format("{:+.1f}%", 100 * error) : number_cell(error));
     for (std::size_t r = 0; r < resources.size(); ++r)
-      sheet.add(amounts[r], slowdown.known() ? Cell(static_cast<std::int64_t>(pair.amounts[r])) : Cell());
+      sheet.add(amounts[r],
+                std::isfinite(pair.amounts[r]) ? Cell(static_cast<std::int64_t>(pair.amounts[r])) : Cell());
     sheet.add({"neighbour_ns", "", Unit::ns}, number_cell(pair.neighbour_ns));
+    const Cell basis = slowdown.known() ? text_cell(pair.is_measured ? "measured" : "inferred") : Cell();
+    if (for_people && is_of_programs)
+      sheet.add({"", "wall time", Unit::ratio}, pair.wall_slowdown, "interval");
+    if (for_people && !is_of_programs) sheet.add({"", "basis"}, basis);
     if (for_people) sheet.add({"", "resource"}, text_cell(pair.prediction.resource));
     sheet.add({"flags", "flags"}, join(pair.prediction.flags, " "));
     sheet.add({"reason", "reason"}, text_cell(pair.reason));
     sheet.add(Field{"resource"}, text_cell(pair.prediction.resource));
     sheet.add(machine, pair.machine);
     sheet.add({"interfere_ns", "", Unit::ns}, number_cell(pair.interfere_ns));
+    sheet.add(Field{"basis"}, basis);
+    if (!is_of_programs) continue;
+    sheet.add(Field{"placement"}, pair.placement);
+    sheet.add({"wall_slowdown", "", Unit::ratio}, pair.wall_slowdown);
   }
   return std::move(sheet).finish();
 }
@@ -82,10 +93,13 @@ std::vector<std::string> describe(std::span<const Pair> pairs) {
                            [](const Pair* pair) { return std::fmax(pair->prediction.slowdown.value, 0); });
   std::vector<std::string> sentences;
   if (pairs.size() > most_told) {
+    const auto measured =
+        std::ranges::count_if(pairs, [](const Pair& pair) { return pair.measured.known(); });
     const auto slowed = std::ranges::count_if(
         pairs, [](const Pair& pair) { return pair.prediction.slowdown.value > notable_slowdown; });
     sentences.push_back(fmt::format(
-        "Of {} pairs, {} should slow down by over 10%. These suffer most:", pairs.size(), slowed));
+        "Of {} pairs, {} measured, and {} should slow down by over 10%. These suffer most:", pairs.size(),
+        measured == 1 ? "1 was" : fmt::format("{} were", measured), slowed));
     order.resize(most_told - 1);
   }
   for (const Pair* const pair : order) sentences.push_back(sentence_for(*pair, has_several_machines(pairs)));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Predicted pairs, in a table, in words and in a picture.
+// Pairs, in a table, in words and in a picture.
 
 #include <span>
 #include <string>
@@ -18,15 +18,20 @@ struct Pair {
   std::string victim;
   std::string neighbour;
   Prediction prediction;
-  PerResource<double> amounts{};
+  PerResource<double> amounts = {unknown, unknown, unknown, unknown};
   double neighbour_ns = unknown;  ///< warm
-  double interfere_ns = unknown;  ///< between the guards, which slow it
+  double interfere_ns = unknown;  ///< between the victim's calls or the guards, which slow it
   Estimate measured;
-  std::string reason;  ///< why there is no prediction, or no measurement
+  bool is_measured = false;  ///< whether the prediction is that measurement
+  std::string reason;        ///< why there is no prediction, or no measurement
+  std::string placement;     ///< only two programs have these two, and their slowdown is that of CPU time
+  Estimate wall_slowdown;
 };
 
-Pair pair_of(const Portrait& victim, std::size_t phase, const Portrait& neighbour,
-             const std::string& machine);
+/// `phase` is empty if the workload declares none.
+std::string victim_name(const std::string& name, const std::string& phase);
+/// "1.31 times as long (1.20 to 1.43)", where `what` is "as long".
+std::string in_times(const Estimate& slowdown, std::string_view what);
 
 Table table_of(std::span<const Pair> pairs, bool for_people);
 /// The pairs that suffer most come first.

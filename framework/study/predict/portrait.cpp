@@ -7,6 +7,9 @@ namespace rib {
 
 // NOLINTBEGIN: the library's macros
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Disturbance, losses, errors, ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, value, low, high)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredPair, phase, neighbour, neighbour_key, slowdown, interfere_ns,
+                                   flags)
 // Stores know two members by other names.
 void to_json(nlohmann::json& json, const Observation& one) {
   json = {{"imprint", one.disturbance}, {"slowdown", one.slowdown}, {"only_waits", one.only_waits}};
@@ -35,9 +38,10 @@ void to_json(nlohmann::json& json, const Portrait& one) {
           {"as_victim", one.as_victim},
           {"as_neighbour", one.as_neighbour},
           {"amounts", one.amounts},
-          {"warm_ns", one.warm_ns}};
+          {"warm_ns", one.warm_ns},
+          {"measured", one.measured}};
 }
-// Older stores have no warm time.
+// Older stores have no warm time, and no measured pairs.
 void from_json(const nlohmann::json& json, Portrait& one) {
   one = {json.at("name"),
          json.at("key"),
@@ -48,7 +52,8 @@ void from_json(const nlohmann::json& json, Portrait& one) {
          json.at("as_victim"),
          json.at("as_neighbour"),
          json.at("amounts").get<PerResource<double>>(),
-         json.value("warm_ns", unknown)};
+         json.value("warm_ns", unknown),
+         json.value("measured", std::vector<MeasuredPair>())};
 }
 // NOLINTEND
 

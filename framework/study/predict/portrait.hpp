@@ -59,6 +59,16 @@ struct VictimModel {
   bool is_from_one_run = false;
 };
 
+/// A victim beside one neighbour, run together.
+struct MeasuredPair {
+  std::string phase;
+  std::string neighbour;  ///< the name and key of its portrait
+  std::uint64_t neighbour_key = 0;
+  Estimate slowdown;
+  double interfere_ns = unknown;
+  std::vector<std::string> flags;
+};
+
 struct Portrait {
   std::string name;
   std::uint64_t key = 0;  ///< of its workloads, their builds and their values
@@ -70,7 +80,8 @@ struct Portrait {
   std::vector<VictimModel> as_victim;     ///< for each phase
   std::vector<Disturbance> as_neighbour;  ///< at most one
   PerResource<double> amounts{};          ///< what it touches or displaces, in the units of the trashers
-  double warm_ns = unknown;  ///< of a call by itself; known only of a neighbour that is no command
+  double warm_ns = unknown;            ///< of a call by itself; known only of a neighbour that is no command
+  std::vector<MeasuredPair> measured;  ///< with it as the victim
 };
 
 std::string encode_portraits(const std::vector<Portrait>& portraits);

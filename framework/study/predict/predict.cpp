@@ -11,7 +11,6 @@
 #include "stats/curve.hpp"
 #include "stats/flags.hpp"
 #include "stats/precision.hpp"
-#include "study/predict/stored.hpp"
 
 namespace rib::prediction {
 namespace {
@@ -24,6 +23,10 @@ constexpr std::uint64_t direct_factor = 4;
 /// In each round every point gets its share of the runs, so that all meet the same drift.
 constexpr std::uint64_t most_rounds = 5;
 constexpr double longest_trace_ns = 2e9;
+/// A pair that is only measured gets as many short runs as fit into a time. To stop when its interval looks
+/// narrow would favour lucky streaks.
+constexpr RunLimits pair_limits{2, 64, 8e6};
+constexpr double pair_patience_ns = 2e9;
 
 Subject sentinel_for(Lab& lab) {
   const std::map<std::string, std::string> parameters = {{"L1d", "l1"}, {"L1i", "l1i"}, {"L2", "l2"}};
@@ -32,6 +35,10 @@ Subject sentinel_for(Lab& lab) {
     if (parameters.contains(cache.name)) sizes[parameters.at(cache.name)] = cache.bytes;
   }
   return {"The sentinel", "", lab.built_in("sentinel", sizes)};
+}
+
+std::string phase_name(const WorkloadType& type, std::size_t phase) {
+  return type.declaration.phases.empty() ? "" : type.declaration.phases[phase];
 }
 
 /// Adds the lines that lie in a file, which another process would find at the same place.
@@ -59,49 +66,14 @@ void add_footprint(const trace::Footprint& footprint, Portrait& portrait) {
 
 }  // namespace
 
-std::vector<Side> sides_of(const std::vector<Subject>& victims,
-                           const std::vector<std::vector<Subject>>& neighbours, bool together) {
-  std::vector<Side> sides;
-  for (const std::vector<Subject>& sweep : neighbours) {
-    std::vector<Side> before;
-    if (together) before.swap(sides);
-    if (before.empty()) before.push_back({.is_neighbour = true});
-    if (sides.size() + before.size() * sweep.size() > most_subjects)
-      throw InputError(
-          fmt::format("a study takes at most {} neighbours; thin a list or range", most_subjects));
-    for (const Side& start : before) {
-      for (const Subject& subject : sweep) {
-        Side& side = sides.emplace_back(start);
-        side.name += (start.name.empty() ? "" : " + ") + subject.name;
-        side.distinction += subject.distinction;
-        side.members.push_back(subject);
-      }
-    }
+Study::Study(Lab& lab, const std::vector<Side>& sides, const Options& options,
+             std::span<const AnswerRecord> earlier)
+    : lab_(lab), options_(options), sentinel_(sentinel_for(lab)) {
+  if (learns()) {
+    reaches_ = reaches_for(lab.conditions(), static_cast<std::uint64_t>(lab.machine().page_bytes),
+                           options.up_to_bytes);
+    gallery_ = std::move(galleries_in(earlier)[gallery_name(lab.machine(), options.awake)]);
   }
-  auto place = sides.begin();
-  for (const Subject& victim : victims) {
-    if (is_command(*victim.stage.type))
-      throw InputError(
-          "a command can be a neighbour here, but not the victim; measure the pair with rib run");
-    place = std::next(sides.insert(place, {victim.name, victim.distinction, {victim}, true}));
-  }
-  return sides;
-}
-
-std::vector<Side> sides_of(const std::vector<std::vector<Subject>>& files) {
-  std::vector<Side> sides = sides_of({}, files, false);
-  for (Side& side : sides) side.is_victim = !is_command(*side.members.front().stage.type);
-  if (std::ranges::none_of(sides, &Side::is_victim))
-    throw InputError("a command can be only a neighbour here, so add a workload that is not one");
-  return sides;
-}
-
-Study::Study(Lab& lab, const std::vector<Side>& sides, const Options& options)
-    : lab_(lab),
-      options_(options),
-      reaches_(reaches_for(lab.conditions(), static_cast<std::uint64_t>(lab.machine().page_bytes),
-                           options.up_to_bytes)),
-      sentinel_(sentinel_for(lab)) {
   for (const Side& side : sides) {
     if (side.is_victim && side.name == sentinel_.name)
       throw InputError("the victim is rib predict's own sentinel; give it another name");
@@ -163,10 +135,20 @@ Lab::Handle Study::add_beside(const Subject& subject, const Side& neighbour) {
   Point point{{subject.stage}};
   for (const Subject& member : neighbour.members) point.add_interferer(member.stage);
   point.protocol = paired_protocol({.before = Arm::Before::interference});
+  Goal goal{.runs = lab_.runs(usual_runs) * direct_factor,
+            .limits = {&subject == &sentinel_ ? sentinel_repeats : victim_repeats},
+            .is_calibration = &subject == &sentinel_};
+  if (!learns())
+    goal = {.limits = lab_.options().repeats ? RunLimits() : pair_limits,
+            .look = [] { return false; },
+            .patience_ns = pair_patience_ns};
   return lab_.add(fmt::format("{} beside {}", subject.name, neighbour.name), subject.cpus, std::move(point),
-                  {.runs = lab_.runs(usual_runs) * direct_factor,
-                   .limits = {&subject == &sentinel_ ? sentinel_repeats : victim_repeats},
-                   .is_calibration = &subject == &sentinel_});
+                  goal);
+}
+
+void Study::add_pair(Measured& victim, std::size_t neighbour) {
+  if (victim.side.is_victim && victim.obstacle.empty())
+    victim.pairs[neighbour] = add_beside(victim.side.members.front(), measured_[neighbour].side);
 }
 
 Lab::Handle Study::add_beside(const Subject& subject, const Yardstick& yardstick) {
@@ -203,16 +185,15 @@ void Study::add_yardstick(const Yardstick& yardstick) {
 }
 
 void Study::plan() {
-  for (const Yardstick& yardstick : first_yardsticks(lab_, reaches_)) add_yardstick(yardstick);
+  if (learns()) {
+    for (const Yardstick& yardstick : first_yardsticks(lab_, reaches_)) add_yardstick(yardstick);
+  }
   for (std::size_t n = 0; n < measured_.size(); ++n) {
-    const Side& neighbour = measured_[n].side;
-    if (!neighbour.is_neighbour) continue;
-    measured_[n].reading = add_beside(sentinel_, neighbour);
+    if (!measured_[n].side.is_neighbour) continue;
+    if (learns()) measured_[n].reading = add_beside(sentinel_, measured_[n].side);
     add_alone(measured_[n]);
-    for (Measured& victim : measured_) {
-      if (options_.validates && !victim.observations.empty())
-        victim.validations[n] = add_beside(victim.side.members.front(), neighbour);
-    }
+    if (options_.way == Options::Way::cheapest) continue;
+    for (Measured& victim : measured_) add_pair(victim, n);
   }
 }
 
@@ -243,7 +224,7 @@ void Study::measure(std::uint64_t runs, std::uint64_t direct_runs) {
     for (const Lab::Handle point : one.observations) lab_.want(point, runs);
     for (const Lab::Handle point : one.alone) lab_.want(point, runs);
     if (one.reading) lab_.want(*one.reading, direct_runs);
-    for (const auto& [neighbour, point] : one.validations) lab_.want(point, direct_runs);
+    for (const auto& [neighbour, point] : one.pairs) lab_.want(point, direct_runs);
   }
   lab_.measure();
 }
@@ -296,6 +277,13 @@ void Study::portray(Measured& one) const {
   if (!one.side.is_victim) return;
   const WorkloadType& type = *one.side.members.front().stage.type;
   for (std::size_t phase = 0; phase < type.phases().size(); ++phase) {
+    for (const auto& [n, point] : one.pairs) {
+      const PointSummary& row = lab_.rows(point)[phase];
+      if (row.status != status::ok || !row.slowdown.known()) continue;
+      portrait.measured.push_back({phase_name(type, phase), measured_[n].portrait.name,
+                                   measured_[n].portrait.key, row.slowdown, row.interfere_ns.value,
+                                   doubts_of(row)});
+    }
     std::vector<Observation> observations;
     for (std::size_t y = 0; y < one.observations.size(); ++y) {
       const PointSummary& row = lab_.rows(one.observations[y])[phase];
@@ -308,17 +296,15 @@ void Study::portray(Measured& one) const {
         one.obstacle = row.reason.empty() ? "too few points gave a slowdown" : row.reason;
       }
     }
-    const bool is_known = 2 * observations.size() > yardsticks_.size();
-    VictimModel& model =
-        portrait.as_victim.emplace_back(is_known ? learn_model(observations) : VictimModel());
-    model.phase = type.declaration.phases.empty() ? "" : type.declaration.phases[phase];
+    if (2 * observations.size() <= yardsticks_.size()) continue;
+    VictimModel& model = portrait.as_victim.emplace_back(learn_model(observations));
+    model.phase = phase_name(type, phase);
     model.is_from_one_run = lab_.runs(usual_runs) == 1;
-    model.is_near_floor =
-        !one.observations.empty() && lab_.rows(one.observations.front())[phase].has(flag::near_floor);
+    model.is_near_floor = lab_.rows(one.observations.front())[phase].has(flag::near_floor);
   }
 }
 
-void Study::ask() {
+void Study::learn() {
   for (Measured& one : measured_) trace(one);
   plan();
   do {
@@ -328,26 +314,79 @@ void Study::ask() {
   const std::uint64_t rounds = std::min(runs, most_rounds);
   for (std::uint64_t round = 1; runs > 1 && round <= rounds; ++round)
     measure(runs * round / rounds, direct_factor * runs * round / rounds);
+}
+
+// Each round gives every victim one more neighbour, and every neighbour one more victim, so that all have
+// their bias removed. A workload beside itself says least of the others, and comes last.
+void Study::measure_cheap_pairs() {
+  double learning_ns = 0;
+  for (const Lab::Handle point : calibration_) learning_ns += lab_.spent_ns(point);
+  for (const Measured& one : measured_) {
+    for (const Lab::Handle point : one.observations) learning_ns += lab_.spent_ns(point);
+    if (one.reading) learning_ns += lab_.spent_ns(*one.reading);
+  }
+  for (std::size_t round = 1; round <= measured_.size(); ++round) {
+    for (std::size_t v = 0; v < measured_.size(); ++v) add_pair(measured_[v], (v + round) % measured_.size());
+    lab_.measure();
+    double pairs_ns = 0;
+    for (const Measured& one : measured_) {
+      for (const auto& [neighbour, point] : one.pairs) pairs_ns += lab_.spent_ns(point);
+    }
+    if (pairs_ns + pairs_ns / static_cast<double>(round) > learning_ns) return;
+  }
+}
+
+void Study::ask() {
+  if (learns()) {
+    learn();
+  } else {
+    plan();
+    lab_.measure();
+  }
+  if (options_.way == Options::Way::cheapest) measure_cheap_pairs();
   is_complete_ = true;
 }
 
 std::vector<Pair> Study::pairs() {
-  for (Measured& one : measured_) portray(one);
+  std::vector<std::size_t> places;
+  for (Measured& one : measured_) {
+    portray(one);
+    places.push_back(gallery_.add(one.portrait));
+  }
+  const bool validates = options_.way == Options::Way::validate;
+  const std::map<Gallery::Key, Pair> known = gallery_.pairs(lab_.machine().name, validates);
+  const auto pair_of = [&](std::size_t v, std::size_t phase, std::size_t n) {
+    const Measured& victim = measured_[v];
+    const Measured& neighbour = measured_[n];
+    const std::string name = phase_name(*victim.side.members.front().stage.type, phase);
+    const PointSummary* const row =
+        victim.pairs.contains(n) ? &lab_.rows(victim.pairs.at(n))[phase] : nullptr;
+    const bool is_measured = row != nullptr && row->status == status::ok && row->slowdown.known();
+    const bool is_inferred = !neighbour.portrait.as_neighbour.empty() &&
+                             std::ranges::count(victim.portrait.as_victim, name, &VictimModel::phase) > 0;
+    // What the store knew must not hide that something has failed now.
+    Pair pair =
+        is_measured || is_inferred ? known.at({places[v], name, places[n]}) : Pair{lab_.machine().name};
+    pair.victim = victim_name(victim.portrait.name, name);
+    pair.neighbour = neighbour.portrait.name;
+    if (validates && !is_measured) pair.measured = {};
+    if (row != nullptr) pair.reason = row->reason;
+    if (pair.prediction.slowdown.known()) return pair;
+    if (neighbour.reading && !lab_.rows(*neighbour.reading).front().reason.empty())
+      pair.reason = lab_.rows(*neighbour.reading).front().reason;
+    if (pair.reason.empty())
+      pair.reason = !victim.obstacle.empty() ? victim.obstacle
+                    : is_complete_           ? "its calls are too short for the timer"
+                                             : std::string(not_measured);
+    return pair;
+  };
   std::vector<Pair> found;
-  for (const Measured& victim : measured_) {
-    for (std::size_t phase = 0; phase < victim.portrait.as_victim.size(); ++phase) {
+  for (std::size_t v = 0; v < measured_.size(); ++v) {
+    const Side& victim = measured_[v].side;
+    for (std::size_t phase = 0;
+         victim.is_victim && phase < victim.members.front().stage.type->phases().size(); ++phase) {
       for (std::size_t n = 0; n < measured_.size(); ++n) {
-        const Measured& neighbour = measured_[n];
-        if (!neighbour.reading) continue;
-        Pair& pair =
-            found.emplace_back(pair_of(victim.portrait, phase, neighbour.portrait, lab_.machine().name));
-        if (victim.validations.contains(n)) {
-          const PointSummary& together = lab_.rows(victim.validations.at(n))[phase];
-          pair.measured = together.slowdown;
-          pair.reason = together.reason;
-        }
-        const std::string& unread = lab_.rows(*neighbour.reading).front().reason;
-        if (!pair.prediction.slowdown.known()) pair.reason = unread.empty() ? victim.obstacle : unread;
+        if (measured_[n].side.is_neighbour) found.push_back(pair_of(v, phase, n));
       }
     }
   }
@@ -367,12 +406,8 @@ Findings Study::answer() {
 }
 
 std::vector<Portrait> Study::portraits() const {
-  std::vector<Portrait> all;
-  for (const Measured& one : measured_) {
-    Portrait portrait = one.portrait;
-    std::erase_if(portrait.as_victim, [](const VictimModel& model) { return model.observations.empty(); });
-    if (!portrait.as_victim.empty() || !portrait.as_neighbour.empty()) all.push_back(std::move(portrait));
-  }
+  std::vector<Portrait> all(measured_.size());
+  std::ranges::transform(measured_, all.begin(), &Measured::portrait);
   return all;
 }
 
@@ -384,7 +419,7 @@ bool Study::has_failures() const {
   return std::ranges::any_of(measured_, [&](const Measured& one) {
     return (one.side.is_victim && one.has_failed_alone) || (one.reading && has_failed(*one.reading)) ||
            std::ranges::any_of(one.observations, has_failed) ||
-           std::ranges::any_of(one.validations, [&](const auto& pair) { return has_failed(pair.second); });
+           std::ranges::any_of(one.pairs, [&](const auto& pair) { return has_failed(pair.second); });
   });
 }
 

@@ -1,35 +1,26 @@
 #pragma once
 
-// What will that neighbour cost a victim, without running them together?
+// What will that neighbour cost a victim? Pairs are measured, or inferred from each workload's portrait.
 
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "study/driver.hpp"
-#include "study/predict/pairs.hpp"
+#include "study/predict/sides.hpp"
+#include "study/predict/stored.hpp"
 #include "study/predict/yardsticks.hpp"
 
 namespace rib::prediction {
 
-/// One or more subjects that run one after the other, and the parts that they play.
-struct Side {
-  std::string name;
-  std::string distinction;
-  std::vector<Subject> members;  ///< a victim has one
-  bool is_victim = false;
-  bool is_neighbour = false;
-};
-
-/// The victims, and then the neighbours. `neighbours` has a list for each file; taken `together`, each point
-/// of one file joins each combination of the files before it.
-std::vector<Side> sides_of(const std::vector<Subject>& victims,
-                           const std::vector<std::vector<Subject>>& neighbours, bool together);
-/// Each in both parts.
-std::vector<Side> sides_of(const std::vector<std::vector<Subject>>& files);
-
 struct Options {
-  bool validates = false;  ///< also measure each pair
+  enum class Way {
+    measure,   ///< every pair, and learn no portrait
+    cheapest,  ///< learn the portraits, and measure pairs for as long as that took
+    validate,  ///< infer every pair, and measure it too
+  };
+
+  Way way = Way::measure;
   bool awake = false;
   std::optional<std::uint64_t> up_to_bytes;
   std::string subject;  ///< of the answer
@@ -40,8 +31,9 @@ class Study : public rib::Study {
   /// A run's slowdown depends far more on when it was taken than on its samples, so runs are many and short.
   static constexpr std::uint64_t usual_runs = 8;
 
-  /// The lab must outlive it.
-  Study(Lab& lab, const std::vector<Side>& sides, const Options& options);
+  /// The lab must outlive it. The pairs of `earlier` answers serve to remove the bias of inference.
+  Study(Lab& lab, const std::vector<Side>& sides, const Options& options,
+        std::span<const AnswerRecord> earlier);
 
   void ask() override;
   void foresee() override { plan(); }
@@ -54,19 +46,22 @@ class Study : public rib::Study {
     bool has_whole_footprint = false;
     double timed_ns = 0;  ///< of a call by itself
     bool has_failed_alone = false;
-    std::string obstacle;                            ///< to its part as a victim
-    std::vector<Lab::Handle> observations;           ///< it beside each yardstick
-    std::vector<Lab::Handle> alone;                  ///< each member of a neighbour by itself
-    std::optional<Lab::Handle> reading;              ///< the sentinel beside it
-    std::map<std::size_t, Lab::Handle> validations;  ///< it beside each neighbour
+    std::string obstacle;                      ///< to its part as a victim
+    std::vector<Lab::Handle> observations;     ///< it beside each yardstick
+    std::vector<Lab::Handle> alone;            ///< each member of a neighbour by itself
+    std::optional<Lab::Handle> reading;        ///< the sentinel beside it
+    std::map<std::size_t, Lab::Handle> pairs;  ///< it beside the neighbours that it is measured with
 
     /// Whether the footprint is that of all that it does as a neighbour.
     [[nodiscard]] bool is_traced_whole(const Disturbance& disturbance) const;
   };
 
   void plan();
+  void add_pair(Measured& victim, std::size_t neighbour);
+  void learn();
+  void measure_cheap_pairs();
+  [[nodiscard]] bool learns() const { return options_.way != Options::Way::measure; }
   std::vector<Pair> pairs();
-  /// Of those that could be measured.
   [[nodiscard]] std::vector<Portrait> portraits() const;
   /// Whether a point that a pair needs has failed.
   [[nodiscard]] bool has_failures() const;
@@ -84,7 +79,8 @@ class Study : public rib::Study {
 
   Lab& lab_;
   Options options_;
-  PerResource<Reach> reaches_;
+  PerResource<Reach> reaches_{};
+  Gallery gallery_;  ///< what the store knew before
   Subject sentinel_;
   std::vector<Yardstick> yardsticks_;
   std::vector<Lab::Handle> calibration_;  ///< the sentinel beside each yardstick

@@ -181,7 +181,7 @@ Prediction predict(const VictimModel& victim, const Disturbance& neighbour, doub
   };
   add(!prediction.slowdown.has_interval(), flag::one_run);
   add(lies_beyond(neighbour, most), flag::extrapolated);
-  add(reach > std::log(1.25), flag::poor_fit);
+  add(reach > std::log(poor_fit_reach), flag::poor_fit);
   add(victim.is_near_floor, flag::near_floor);
   add(is_mostly_waiting(slowdown, slowdown_by_waiting(victim.observations, neighbour.ns)), flag::waiting);
   add(shared_code >= 0.25, flag::shared_code);

@@ -12,6 +12,9 @@ namespace rib {
 /// Takes at least two observations.
 VictimModel learn_model(std::vector<Observation> observations);
 
+/// An interval that reaches further, by this factor, is flagged.
+inline constexpr double poor_fit_reach = 1.25;
+
 struct Prediction {
   Estimate slowdown;
   std::string resource;  ///< the one that does most of the harm; empty if there is none, or the fits disagree
