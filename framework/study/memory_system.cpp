@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/cpu_use.hpp"
@@ -107,12 +108,12 @@ void MemorySystem::add_first_points() {
            {"memory_copy_bandwidth", {{"access", copy}}},
            {"memory_stream_write_bandwidth", {{"access", write}, {"non_temporal", true}}},
            {"memory_stream_copy_bandwidth", {{"access", copy}, {"non_temporal", true}}}})
-    bandwidths_.emplace_back(quantity, add("one core", stream(values), 3));
+    bandwidths_.emplace_back(quantity, add("one core", stream(values), 9));
   for (const auto& [quantity, values] : std::initializer_list<std::pair<const char*, Values>>{
            {"all_core_bandwidth", {}}, {"all_core_write_bandwidth", {{"access", write}}}}) {
     Point point = stream(values, threads);
     point.protocol = {.arms = {{.name = std::string(arm::measured), .accompanied = true}}, .orders = {{0}}};
-    bandwidths_.emplace_back(quantity, threads > 1 ? beside_streams("all cores", std::move(point), values, 3)
+    bandwidths_.emplace_back(quantity, threads > 1 ? beside_streams("all cores", std::move(point), values, 9)
                                                    : Reading{.reason = std::string(lone_core)});
   }
   for (Load& load : loads_) {
@@ -120,9 +121,10 @@ void MemorySystem::add_first_points() {
                     ? beside_streams("under load", far_chase(), {{"write_share", load.write_share}}, 10)
                     : Reading{.reason = std::string(lone_core)};
   }
-  small_pages_[largest_chain_bytes] = add("latency", chase({{"size", largest_chain_bytes}}), 15);
+  // The page tables take many thousands of loads to settle in the caches.
+  small_pages_[largest_chain_bytes] = add("latency", chase({{"size", largest_chain_bytes}}), 48);
   huge_pages_[largest_chain_bytes] =
-      add("latency", chase({{"size", largest_chain_bytes}, {"page_size", std::string("huge")}}), 15);
+      add("latency", chase({{"size", largest_chain_bytes}, {"page_size", std::string("huge")}}), 48);
 }
 
 void MemorySystem::add_smaller_chains() {
@@ -140,7 +142,7 @@ void MemorySystem::add_nodes_and_rates() {
   for (auto& [pair, latency, bandwidth] : node_pairs_) {
     const Values site = {{"cpu", std::to_string(pair.cpu)}, {"node", std::to_string(pair.memory_node)}};
     latency = add("node latency", far_chase(site), 31);
-    bandwidth = add("node bandwidth", stream(site), 3);
+    bandwidth = add("node bandwidth", stream(site), 9);
   }
   const auto others = static_cast<double>(lab_.request().batch.cpu.elsewhere.size());
   for (Load& load : loads_) {
@@ -270,7 +272,7 @@ void MemorySystem::answer_loads() {
     readings.push_back(load.full);
     for (const Reading& reading : readings) {
       if (const double ns = value_of(reading, loaded_ns); !std::isnan(ns))
-        curve.points.push_back({value_of(reading, others_bytes_per_ns), ns});
+        curve.points.push_back({std::round(10 * value_of(reading, others_bytes_per_ns)) / 10, ns});
     }
     if (curve.points.size() > 1) result_.curves.push_back(std::move(curve));
   }

@@ -96,12 +96,16 @@ int add_memory_system(const ProbeOptions& options, probe::Result& result) {
                      choose_cpu_pairs(cpus, MemorySystem::most_cpu_pairs),
                      choose_node_pairs(cpus, MemorySystem::most_node_pairs));
   int signal = 0;
+  std::string why_unmeasured = "time ran out: raise --budget";
   try {
     study.ask();
   } catch (const Stopped& stop) {
     signal = stop.signal;
+    why_unmeasured = "the probe was interrupted";
+  } catch (const std::runtime_error& error) {  // such as memory that has become short; the rest is kept
+    why_unmeasured = error.what();
   }
-  study.answer(signal != 0 ? "the probe was interrupted" : "time ran out: raise --budget");
+  study.answer(why_unmeasured);
   result.duration_ns += static_cast<double>(monotonic_ns() - start_ns);
   return signal;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <exception>
@@ -32,6 +33,16 @@ void take_turns(int rounds, Ours ours, Theirs theirs) {
     theirs();
     if (round % 2 != 0) ours();
   }
+}
+
+/// Prints what both sides have read in the same rounds, and returns the median of the rounds' ratios.
+inline double paired_ratio(std::string_view what, const std::vector<double>& ours,
+                           const std::vector<double>& theirs) {
+  std::vector<double> ratios(ours.size());
+  std::ranges::transform(ours, theirs, ratios.begin(), std::divides());
+  fmt::print("  {}: RIB {:.1f}, peer {:.1f}; ratios {:.2f}\n", what, median(ours), median(theirs),
+             fmt::join(ratios, " "));
+  return median(ratios);
 }
 
 /// Prints a figure beside its target, and returns whether it meets it.

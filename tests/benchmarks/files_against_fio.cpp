@@ -76,10 +76,7 @@ bool agrees(const ReadJob& job) {
         fio["read_p99_ns"].push_back(read.at("clat_ns").at("percentile").at("99.000000"));
       });
   const auto is_near = [&](const std::string& figure, double limit) {
-    const double own = median(ours.at(figure));
-    const double theirs = median(fio.at(figure));
-    return at_most(fmt::format("{} {:.0f}, fio {:.0f}, apart by", figure, own, theirs),
-                   std::abs(own / theirs - 1), limit);
+    return at_most("apart by", std::abs(paired_ratio(figure, ours.at(figure), fio.at(figure)) - 1), limit);
   };
   return all_met({is_near("mib_per_s", 0.15), is_near("read_p50_ns", 0.25), is_near("read_p99_ns", 0.25)});
 }

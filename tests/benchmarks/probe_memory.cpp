@@ -95,7 +95,7 @@ double stream_bandwidth(const Bandwidth& one) {
   const std::size_t threads = one.uses_all_cpus ? allowed_cpus().size() : 1;
   const std::string stream = fmt::format("workload = 'stream'\nsize = '{}MiB'\npage_size = 'huge'\n{}\n",
                                          256 / threads, one.settings);
-  std::string experiment = "repeats = 3\n[measure]\n" + stream;
+  std::string experiment = "repeats = 9\n[measure]\n" + stream;
   for (std::size_t i = 1; i < threads; ++i)
     experiment += "[[interfere]]\nplacement = 'other-core'\nwide = true\nstep = '1MiB'\n" + stream;
   const CsvRow row = one_run(experiment);
@@ -103,16 +103,6 @@ double stream_bandwidth(const Bandwidth& one) {
   for (std::size_t i = 1; i < threads; ++i)
     total += std::stod(row.at(fmt::format("interfere{}.ops_per_s", i))) / 1e9;
   return total;
-}
-
-/// The median of the rounds' ratios.
-double paired_ratio(const std::string& name, const std::vector<double>& ours,
-                    const std::vector<double>& theirs) {
-  std::vector<double> ratios(ours.size());
-  std::ranges::transform(ours, theirs, ratios.begin(), std::divides());
-  fmt::print("  {}: RIB {:.1f}, peer {:.1f}; ratios {:.2f}\n", name, median(ours), median(theirs),
-             fmt::join(ratios, " "));
-  return median(ratios);
 }
 
 bool latency_agrees(const std::string& quantity, const Readings& ours, const Readings& peers) {
@@ -152,7 +142,7 @@ bool latencies_agree() {
   bool is_met = true;
   for (const auto& latency : latencies) {
     const std::string experiment = fmt::format(
-        "repeats = 15\n[measure]\nworkload = 'pointer-chase'\nsize = '512MiB'\nstride = 128\nloads = "
+        "repeats = 48\n[measure]\nworkload = 'pointer-chase'\nsize = '512MiB'\nstride = 128\nloads = "
         "16384\npage_size = '{}'\n",
         latency.second);
     Readings ours;
@@ -171,7 +161,7 @@ bool bandwidths_suffice() {
     Readings ours;
     Readings peers;
     take_turns(
-        7, [&] { ours[one.quantity].push_back(stream_bandwidth(one)); }, [&] { sample_likwid(one, peers); });
+        6, [&] { ours[one.quantity].push_back(stream_bandwidth(one)); }, [&] { sample_likwid(one, peers); });
     is_met &= bandwidth_suffices(one.quantity, ours, peers);
   }
   return is_met;

@@ -154,9 +154,10 @@ TEST_CASE("the shipped file readers run together, and a co-runner that throws fa
   const auto placement = possible_placement();
   if (!placement) return;
   const Session session;
-  const std::vector<CsvRow> rows = session.rows(
-      {"run", "files.corun", "-o", "s.db", "--runs", "1", "--repeats", "1", "--set", "measure.size=1M",
-       "--set", "interfere1.size=1M", "--set", "interfere1.placement=" + *placement});
+  const std::vector<CsvRow> rows =
+      session.rows({"run", "files.corun", "-o", "s.db", "--runs", "1", "--repeats", "1", "--set",
+                    "measure.size=1M", "--set", "measure.phases=both", "--set", "interfere1.size=1M", "--set",
+                    "interfere1.placement=" + *placement});
   REQUIRE(rows.size() == 4);
   for (const CsvRow& row : rows) CHECK(std::stod(row.at("interfere1.ops_per_s")) > 0);
 

@@ -93,8 +93,8 @@ TEST_CASE("a probe refuses bad options before it measures") {
 TEST_CASE("on one CPU and with little memory, the memory system says what it could not measure") {
   const Session session;
   const ProcessResult result =
-      session.rib({"probe", "--memory", "--budget", "0.6s", "--format", "csv", "-o", "a.db"}, {},
-                  {"taskset", "-c", std::to_string(allowed_cpus().back()), "prlimit", "--as=500000000"});
+      session.rib({"probe", "--memory", "--budget", "1s", "--format", "csv", "-o", "a.db"}, {},
+                  {"taskset", "-c", std::to_string(allowed_cpus().back()), "prlimit", "--as=260000000"});
   REQUIRE(result.status == 0);
   std::map<std::string, CsvRow> rows;
   for (const CsvRow& row : parse_csv(result.out)) rows[row.at("quantity")] = row;
