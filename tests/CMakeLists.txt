@@ -34,7 +34,9 @@ add_library(rib_unruly_plugin MODULE plugins/unruly.cpp)
 add_library(rib_stale_plugin MODULE plugins/stale.cpp)
 add_library(rib_traced_plugin MODULE plugins/traced.cpp)
 target_compile_options(rib_traced_plugin PRIVATE -g)
-set(test_plugins rib_traced_plugin rib_test_plugin rib_mistakes_plugin rib_unruly_plugin rib_stale_plugin)
+add_library(rib_sampled_plugin MODULE plugins/sampled.cpp)
+target_compile_options(rib_sampled_plugin PRIVATE -g)
+set(test_plugins rib_traced_plugin rib_sampled_plugin rib_test_plugin rib_mistakes_plugin rib_unruly_plugin rib_stale_plugin)
 set_target_properties(${test_plugins} PROPERTIES PREFIX "" LINK_LIBRARIES rib_sdk)
 
 # Two builds of one plug-in, each with its own version of one shared library.

@@ -1,6 +1,6 @@
 rib_library(build
   SOURCES cache.cpp checkout.cpp compile.cpp elf.cpp launch.cpp link_sources.cpp placement.cpp read_watch.cpp record.cpp
-          revision.cpp symbols.cpp toolchain.cpp
+          revision.cpp source_map.cpp symbols.cpp toolchain.cpp
   USES base platform
   INCLUDES runtime
   LIBRARIES rib_parts Boost::program_options ${dw_library} ${elf_library})

@@ -1,12 +1,13 @@
 #include "build/symbols.hpp"
 
 #include <elfutils/libdwfl.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/core/demangle.hpp>
 #include <cstdlib>
 #include <tuple>
+
+#include "build/source_map.hpp"
 
 namespace rib::build {
 namespace {
@@ -103,30 +104,17 @@ std::string_view Symbols::bytes_at(std::uint64_t address) const {
                             : "";
 }
 
-// The library's own search needs .debug_aranges, which Clang does not write.
-std::string Symbols::source_at(std::uint64_t address) {
-  Dwarf_Addr bias = 0;
-  Dwarf* const information = module_ != nullptr ? dwfl_module_getdwarf(module_, &bias) : nullptr;
-  if (information == nullptr) return "";
-  Dwarf_Die unit{};
-  if (!stretches_) {
-    stretches_.emplace();
-    for (Dwarf_CU* next = nullptr;
-         dwarf_get_units(information, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
-      Dwarf_Addr base = 0;
-      Dwarf_Addr begin = 0;
-      Dwarf_Addr end = 0;
-      for (std::ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &begin, &end)) > 0;)
-        stretches_->try_emplace(begin, Stretch{end, dwarf_dieoffset(&unit)});
-    }
+SourceMap& Symbols::sources() {
+  if (!sources_) {
+    Dwarf_Addr bias = 0;
+    Dwarf* const information = module_ != nullptr ? dwfl_module_getdwarf(module_, &bias) : nullptr;
+    sources_ = std::make_shared<SourceMap>(information, bias);
   }
-  const auto after = stretches_->upper_bound(address - bias);
-  if (after == stretches_->begin() || address - bias >= std::prev(after)->second.end) return "";
-  Dwarf_Line* const line =
-      dwarf_getsrc_die(dwarf_offdie(information, std::prev(after)->second.unit, &unit), address - bias);
-  const char* const file = dwarf_linesrc(line, nullptr, nullptr);
-  int number = 0;
-  return file != nullptr && dwarf_lineno(line, &number) == 0 ? fmt::format("{}:{}", file, number) : "";
+  return *sources_;
 }
+
+std::string Symbols::source_at(std::uint64_t address) { return sources().line_at(address); }
+
+std::vector<InlinedCall> Symbols::inlined_at(std::uint64_t address) { return sources().inlined_at(address); }
 
 }  // namespace rib::build

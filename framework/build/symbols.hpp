@@ -2,9 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +21,13 @@ struct Symbol {
 
   [[nodiscard]] std::string readable() const;
 };
+
+struct InlinedCall {
+  std::string function;  ///< readable
+  std::string source;    ///< of the call, as in `source_at`
+};
+
+class SourceMap;
 
 /// What a program or library says of its addresses, with any debugging information that is installed for it.
 /// One that is missing or damaged says less, and gives no error.
@@ -43,6 +48,8 @@ class Symbols {
   [[nodiscard]] std::string_view bytes_at(std::uint64_t address) const;
   /// "file.cpp:12", with the folder that the compiler recorded. Empty if unknown.
   std::string source_at(std::uint64_t address);
+  /// The calls that the compiler has replaced by the code at this address, the outermost first.
+  std::vector<InlinedCall> inlined_at(std::uint64_t address);
 
  private:
   struct Section {
@@ -51,21 +58,16 @@ class Symbols {
     std::string name;
     std::string_view bytes;
   };
-  /// Part of the code of one compiled source.
-  struct Stretch {
-    std::uint64_t end = 0;
-    std::uint64_t unit = 0;  ///< the offset of its debugging information
-  };
-
   void read_symbols();
   void read_sections();
+  SourceMap& sources();
   [[nodiscard]] const Section* section_of(std::uint64_t address) const;
 
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
   std::vector<Symbol> all_;
   std::vector<Section> sections_;
-  std::optional<std::map<std::uint64_t, Stretch>> stretches_;  ///< by their beginning
+  std::shared_ptr<SourceMap> sources_;  ///< once it is needed
 };
 
 }  // namespace rib::build

@@ -23,8 +23,11 @@ int run_explain(const Arguments& arguments) {
       .after = arguments.parsed("after", read_after).value_or(explain::After::of(Condition::lukewarm)),
       .budget_ns = arguments.parsed("budget", parse_duration_ns),
       .footprint_file = arguments.text("footprint"),
+      .folded_file = arguments.text("folded"),
       .folder = output.pictures.folder};
-  if (question.footprint_file && !options.is_dry_run) declare_output(*question.footprint_file);
+  for (const auto& file : {question.footprint_file, question.folded_file}) {
+    if (file && !options.is_dry_run) declare_output(*file);
+  }
   question.subjects = read_subjects(question.operand, arguments.all("set"), options.request);
   for (const std::string option : {"set", "plugin", "flags"}) {
     for (const std::string& value : arguments.all(option))
@@ -42,7 +45,8 @@ Command explain_command() {
   const std::vector<Option> options = study_options(
       {{"after", "WHAT", "lukewarm (the default), cold, a time to wait such as 1ms, or an experiment file"},
        {"set", "KEY=VALUE", "set a parameter, such as size=4KiB", true},
-       {"budget", "TIME", "take at most about this long; a trace gets a third (default: 60s for each point)"},
+       {"budget", "TIME", "take at most about this long (default: 60s for each point)"},
+       {"folded", "FILE", "write the extra time by stack to this file, as flame-graph tools read it"},
        {"footprint", "FILE", "write every line that a call touches to this CSV file"}});
   return {"explain",
           "SUBJECT [--after WHAT] [options]",

@@ -10,12 +10,11 @@
 
 namespace rib {
 
-/// Part of a footprint, in terms that hold in every process.
+/// Part of a footprint's data, in terms that hold in every process.
 struct Selection {
   enum class Kind {
     nothing,
-    code,   ///< in `ranges`
-    data,   ///< likewise
+    data,   ///< in `ranges`
     heap,   ///< the data outside any file and the stack that code in `ranges` touches first
     stack,  ///< all of it
   };

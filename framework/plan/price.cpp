@@ -35,7 +35,8 @@ void add_times(const Point& point, const Protocol& protocol, const std::vector<N
     const double before_ns =
         ((arm.before == Arm::Before::nothing ? 0 : interleaved_ns) + arm.spin_ns + arm.levelling.rough_ns()) *
         subject.interferences;
-    return static_cast<double>(protocol.block) * (before_ns + subject.call_ns + sample_overhead_ns);
+    return static_cast<double>(protocol.block + protocol.sampled_calls) *
+           (before_ns + subject.call_ns + sample_overhead_ns);
   };
   const std::vector<std::size_t>& order = protocol.orders.front();
   const Arm* previous = &protocol.arms[order.back()];

@@ -12,9 +12,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart::Dot, x, y, idle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart::Curve, name, dots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart::Mark, x, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart::Part, name, length)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart::Flame, name, depth, begin, length)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart::GridRow, name, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Chart, name, title, subtitle, x, y, categories, legend, curves, marks,
-                                   parts, grid)
+                                   parts, grid, flames)
 // NOLINTEND
 
 void attach_pictures(AnswerRecord& answer, std::span<const Chart> charts) {
@@ -23,8 +24,10 @@ void attach_pictures(AnswerRecord& answer, std::span<const Chart> charts) {
 
 std::vector<Chart> pictures_of(const AnswerRecord& answer) {
   const auto found = answer.attachments.find("pictures");
-  return found == answer.attachments.end() ? std::vector<Chart>()
-                                           : from_stored<std::vector<Chart>>(found->second);
+  if (found == answer.attachments.end()) return {};
+  auto charts = from_stored<nlohmann::json>(found->second);
+  for (nlohmann::json& chart : charts) chart.emplace("flames", nlohmann::json::array());  // format 2 has none
+  return charts.get<std::vector<Chart>>();
 }
 
 }  // namespace rib

@@ -33,6 +33,13 @@ struct Chart {
     std::string name;
     double length = 0;
   };
+  /// A box of a flame graph. It stands on the one that calls it.
+  struct Flame {
+    std::string name;
+    std::size_t depth = 0;
+    double begin = 0;
+    double length = 0;
+  };
   /// One row of a heat map, with a value for each category.
   struct GridRow {
     std::string name;
@@ -50,6 +57,7 @@ struct Chart {
   std::vector<Mark> marks;
   std::vector<Part> parts;    ///< if there are any, the picture is that bar, and has no curves
   std::vector<GridRow> grid;  ///< likewise, for a heat map of ratios
+  std::vector<Flame> flames;  ///< likewise, for a flame graph of times
 };
 
 }  // namespace rib

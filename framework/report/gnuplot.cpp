@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/hash.hpp"
 #include "base/output.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
@@ -72,7 +73,17 @@ std::string grid_data_of(const Chart& chart) {
   return data;
 }
 
+std::string flame_data_of(const Chart& chart) {
+  std::string data = "# A line for each box. Times are nanoseconds.\n# begin end depth shade\n";
+  for (const Chart::Flame& box : chart.flames) {
+    data += fmt::format("{} {} {} {}\n", number(box.begin), number(box.begin + box.length), box.depth,
+                        Hash().add(box.name).value() % 97);
+  }
+  return data;
+}
+
 std::string data_of(const Chart& chart) {
+  if (!chart.flames.empty()) return flame_data_of(chart);
   if (!chart.grid.empty()) return grid_data_of(chart);
   if (!chart.parts.empty()) return bar_data_of(chart);
   const XScale scale(chart);
@@ -194,8 +205,44 @@ std::string grid_script_of(const Chart& chart, const std::string& format, const 
              tick_list(victims), number(top), data, figures);
 }
 
+/// A box has as much of its name as fits. Its shade only tells it from its neighbours.
+std::string flame_script_of(const Chart& chart, const std::string& format, const std::string& data) {
+  constexpr double letters_across = 124;
+  constexpr int box_pixels = 20;
+  double length = 0;
+  std::size_t depth = 0;
+  for (const Chart::Flame& box : chart.flames) {
+    length = std::max(length, box.begin + box.length);
+    depth = std::max(depth, box.depth + 1);
+  }
+  const auto [unit_ns, unit] = time_unit(length);
+  std::string names;
+  for (const Chart::Flame& box : chart.flames) {
+    const auto letters = static_cast<std::size_t>(letters_across * box.length / length);
+    if (letters < std::min<std::size_t>(box.name.size() + 1, 8)) continue;
+    names += fmt::format("set label {} at {}, {}.5 offset 0.3, 0 font \"monospace,9\" front\n",
+                         label(box.name, box.name.size() < letters ? letters : letters - 4),
+                         number(box.begin / unit_ns), box.depth);
+  }
+  return preamble(format, 150 + box_pixels * static_cast<int>(depth)) +
+         fmt::format(
+             "set label {} at screen 0.015, 1 offset 0, -1 font \",14\"\n"
+             "set label {} at screen 0.015, 1 offset 0, -2.4 font \",10\" textcolor rgb \"#555555\"\n"
+             "set xlabel {}\nset xrange [0:{}]\nset yrange [0:{}]\nunset ytics\nunset grid\nunset "
+             "colorbox\nset border 1\n"
+             "set tmargin 3.6\nset lmargin 2\nset rmargin 2\nset style fill solid border linecolor rgb "
+             "\"white\"\n"
+             "set cbrange [0:96]\nset palette defined (0 \"#f8dc9b\", 1 \"#f6b25c\", 2 \"#ef8f62\")\n{}"
+             "plot {} using ($1/{}):3:($1/{}):($2/{}):3:($3+1):4 with boxxyerror linewidth 1 fillcolor "
+             "palette notitle\n",
+             label(chart.title, 80), label(chart.subtitle, 125),
+             label(fmt::format("{} ({})", chart.x.label, unit), 80), number(length / unit_ns), depth, names,
+             data, number(unit_ns), number(unit_ns), number(unit_ns));
+}
+
 /// `data` is a quoted file name or a data block.
 std::string script_of(const Chart& chart, const std::string& format, const std::string& data) {
+  if (!chart.flames.empty()) return flame_script_of(chart, format, data);
   if (!chart.grid.empty()) return grid_script_of(chart, format, data);
   if (!chart.parts.empty()) return bar_script_of(chart, format, data);
   const bool joined = chart.categories.empty();

@@ -190,7 +190,7 @@ void Batch::take_turn(const Agenda& agenda, Schedule::Turn turn, Schedule& sched
     done_ns_ += plan.run_ns(position);
     planned_ns_ -= plan.run_ns(position) * static_cast<double>(well ? 1 : left.end - left.begin);
     if (!well) given_up_.insert(ids_[e].points[position]);
-    notes_[ids_[e].points[position]] = std::exchange(run->notes, {});
+    notes_[ids_[e].points[position]].add(std::exchange(run->notes, {}));
     schedule.advance(e, well);
     if (record.status == status::failed) {
       ++failures_;

@@ -211,6 +211,7 @@ std::optional<FinishedRun> run_worker(const Job& job, const WorkerLimits& limits
     if (host != nullptr && host->record) build::note_loaded(*host->record, {split(loaded, '\0')});
   }
   RunNotes notes{take(footprint_key), take(remarks_key), failure};
+  if (std::string stacks = take(stacks_key); !stacks.empty()) notes.stacks.push_back(std::move(stacks));
   return FinishedRun{std::move(buffer), std::move(measurement), std::move(remembered), std::move(notes)};
 }
 

@@ -19,9 +19,17 @@ inline constexpr double never_ns = std::numeric_limits<double>::infinity();
 
 /// What a run tells a study, and the store does not keep.
 struct RunNotes {
+  /// A later run's take the place of these, but for the stacks.
+  void add(RunNotes later) {
+    later.stacks.insert(later.stacks.begin(), std::move_iterator(stacks.begin()),
+                        std::move_iterator(stacks.end()));
+    *this = std::move(later);
+  }
+
   std::string footprint;  ///< encoded; empty unless the job traces
   std::string remarks;    ///< encoded; empty unless the subject is a Google Benchmark
   Failure failure;
+  std::vector<std::string> stacks;  ///< encoded, of each run that has sampled any
 };
 
 /// What a worker leaves behind.

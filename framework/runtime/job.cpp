@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Selection, kind, file, ranges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Levelling, depth, omitted, lets_sleep)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Arm, name, subject, before, accompanied, spin_ns, levelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Protocol, sharing, batch, arms, orders, block, apart, is_long, tracing_ns,
-                                   traces_one_call)
+                                   traces_one_call, sampled_calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, stages, protocol, seed, repeats, warmup, counter_passes, realtime,
                                    awake, cpus, cpus_are_stated, spare_cpus, needs_whole_subject, guests,
                                    co_runner_cpus, other_core, ticks_per_ns, step_ticks, scratch, state,

@@ -12,6 +12,7 @@ namespace rib {
 
 inline constexpr std::string_view remarks_key = "rib/remarks";
 inline constexpr std::string_view footprint_key = "rib/footprint";
+inline constexpr std::string_view stacks_key = "rib/stacks";
 inline constexpr std::string_view loaded_key = "rib/loaded";
 
 /// Encoded states can be appended to one another; later entries win.

@@ -66,6 +66,13 @@ Sampler::Sampler(const Job& job, Baton& baton, const HostOf& host_of, std::span<
   }
   for (const Arm& arm : job.protocol.arms)
     warmth_.emplace_back(subjects_[arm.subject].settled_ticks, job.step_ticks);
+  if (job.protocol.sampled_calls > 0) {
+    const Subject& subject = subjects_.front();
+    subject.instance->make_room_for_counts();
+    stack_sampler_.emplace(job.protocol, subject.instance->ledger(),
+                           subject.window > 0 ? subject.settled_ticks : subject.call_ns * job.ticks_per_ns,
+                           job.seed, awake_);
+  }
   if (job.protocol.tracing_ns == 0) return;
   tracer_.emplace(job.protocol.tracing_ns, job.protocol.traces_one_call, job.ticks_per_ns);
   subjects_.front().instance->make_room_for_counts();
@@ -216,7 +223,9 @@ void Sampler::happen() {
     interfered_ = 0;
     ledger = &subject.instance->run(this);
   }
-  require_proper_use(*subject.instance, *ledger, !trashers_.empty() || job_.protocol.tracing_ns > 0);
+  require_proper_use(
+      *subject.instance, *ledger,
+      job_.protocol.tracing_ns > 0 || !trashers_.empty() || treatment.before == Arm::Before::spin);
   if (treatment.before == Arm::Before::interference)
     spin_ = interfered_ / std::max<std::uint64_t>(ledger->interferences, 1);
   return *ledger;
@@ -302,6 +311,18 @@ std::string Sampler::footprint() {
   return is_traced_ ? tracer_->report(thread_ids().size() - foreign_threads_.size() - 1) : "";
 }
 
+void Sampler::sample_stacks(Subject& subject, std::size_t arm) {
+  stack_sampler_->note_sample(arm);
+  subject.instance->count_with(&*stack_sampler_);
+  for (std::uint64_t i = 0; i < job_.protocol.sampled_calls && stack_sampler_->set(arm); ++i) {
+    if (stack_sampler_->aims()) call(subject, subject.window, untreated_);
+    stack_sampler_->begin_call();
+    call(subject, 0, job_.protocol.arms[arm]);
+    stack_sampler_->end_call();
+  }
+  subject.instance->count_with(nullptr);
+}
+
 void Sampler::take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> words) {
   const Arm& described = job_.protocol.arms[arm];
   Subject& subject = subjects_[described.subject];
@@ -317,6 +338,7 @@ void Sampler::take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> 
     untimed += (job_.seed + rewarmings_) * 0x9e37'79b9'7f4a'7c15 >> 63;
   for (std::size_t at = 0; at < words.size(); at += stride)
     write_sample(call(subject, std::exchange(untimed, 0), described), arm, words.subspan(at, stride));
+  if (stack_sampler_) sample_stacks(subject, arm);
   subject.last_warm = tick() - interfered_;
 
   for (std::size_t i = 0; i < co_runners.size(); ++i) {
@@ -367,8 +389,9 @@ void Sampler::repeat(std::uint64_t number, std::span<std::uint64_t> words) {
   for (const std::size_t arm : protocol.orders[number % protocol.orders.size()]) {
     const Arm* const previous = std::exchange(previous_, &protocol.arms[arm]);
     // Subjects that are apart begin every turn alike, whoever had the one before.
-    const bool rewarms = protocol.apart || (previous != nullptr ? needs_rewarming(*previous, *previous_)
-                                                                : protocol.arms.size() > 1);
+    const bool rewarms =
+        protocol.apart || stack_sampler_ ||
+        (previous != nullptr ? needs_rewarming(*previous, *previous_) : protocol.arms.size() > 1);
     if (baton_.give_to(process_of_arm_[arm])) take_turn(arm, rewarms, words);
   }
 }

@@ -17,6 +17,7 @@
 #include "runtime/job.hpp"
 #include "runtime/long_run.hpp"
 #include "runtime/trace/leveller.hpp"
+#include "runtime/trace/stack_sampler.hpp"
 #include "runtime/trace/tracer.hpp"
 
 namespace rib {
@@ -62,6 +63,8 @@ class Sampler : detail::Interference {
   [[nodiscard]] bool uses_several_cpus() const { return uses_several_cpus_; }
   /// What the trace found, encoded; empty if there was none.
   [[nodiscard]] std::string footprint();
+  /// The sampled stacks, encoded. The protocol must ask for them.
+  [[nodiscard]] std::string stacks() { return stack_sampler_->report(); }
 
  private:
   struct Subject {
@@ -86,6 +89,7 @@ class Sampler : detail::Interference {
   void happen() override;
   const detail::Ledger& call(Subject& subject, std::uint64_t untimed, const Arm& treatment);
   void trace(Subject& subject);
+  void sample_stacks(Subject& subject, std::size_t arm);
   double window_ticks(Subject& subject);
   void rewarm(std::size_t arm);
   void take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> words);
@@ -113,6 +117,7 @@ class Sampler : detail::Interference {
   bool uses_several_cpus_ = false;
   std::optional<trace::Tracer> tracer_;
   std::optional<trace::Leveller> leveller_;
+  std::optional<trace::StackSampler> stack_sampler_;
   bool is_traced_ = false;
   const Arm untreated_;
   const Arm* treatment_ = &untreated_;

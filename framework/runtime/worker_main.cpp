@@ -232,6 +232,8 @@ void measure(Job& job, std::size_t process, const RunBuffer& buffer, const FileD
   take_passes(*sampler, job, baton, buffer);
   if (job.protocol.tracing_ns > 0)
     state_file.write_all(encode_state({{std::string(footprint_key), sampler->footprint()}}));
+  if (job.protocol.sampled_calls > 0)
+    state_file.write_all(encode_state({{std::string(stacks_key), sampler->stacks()}}));
   if (baton.is_held()) outcome.floor_ticks = measure_floor_ticks();
   for (std::size_t turn = 0; turn < job.protocol.processes(); ++turn) {
     if (!baton.give_to(turn)) continue;

@@ -45,6 +45,11 @@ add_library(explain_subjects MODULE explain_subjects.cpp)
 set_target_properties(explain_subjects PROPERTIES PREFIX "" LINK_LIBRARIES rib_sdk)
 rib_test_program(explain SOURCES explain.cpp)
 add_dependencies(explain rib explain_subjects)
+rib_test_program(explain_paths SOURCES explain_paths.cpp)
+# rib compiles the parser in the benchmark. Built here too, it gets the project's warnings and analysis.
+add_library(explain_json OBJECT suites/json.cpp)
+target_link_libraries(explain_json PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
+add_dependencies(explain_paths rib explain_subjects)
 
 rib_test_program(ab SOURCES ab.cpp)
 add_dependencies(ab rib)

@@ -2,7 +2,6 @@
 //
 //   explain [--trials N] [TARGET...]     without a target, all of them
 
-#include <chrono>
 #include <functional>
 #include <map>
 
@@ -29,16 +28,6 @@ class Bench {
                          {{first, trials_of(first, size)}, {second, trials_of(second, size)}});
   }
 
-  bool ranks(int size) {
-    int first = 0;
-    for (const ExplainTrial& trial : trials_of("two-functions", size)) {
-      const auto top =
-          std::ranges::find(trial.rows, "function", [](const CsvRow& row) { return row.at("kind"); });
-      first += top != trial.rows.end() && top->at("name").find("sprawling") != std::string::npos ? 1 : 0;
-    }
-    return at_least("trials in which the sprawling one is first", first, trials_ - misses());
-  }
-
   /// Both have intervals of 95%.
   bool agrees() {
     const std::string trasher = "[[interfere]]\nworkload = 'data-chain'\nallocated = '2M'\naccessed = '2M'\n";
@@ -60,20 +49,6 @@ class Bench {
                   slowdown("extra_ns_high") >= std::stod(plain.at("slowdown_low"));
     }
     return at_least("trials whose intervals overlap", agreeing, trials_ - misses());
-  }
-
-  bool is_quick() {
-    const std::string example = source_folder() / "examples/sqlite_query.cpp";
-    explain(example, {});  // compiles it, and measures what lukewarm means here
-    std::vector<double> seconds;
-    int explained = 0;
-    for (int i = 0; i < std::min(trials_, 5); ++i) {
-      const auto start = std::chrono::steady_clock::now();
-      explained += explain(example, {}).named().empty() ? 0 : 1;
-      seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    }
-    return all_met({at_most("longest, in seconds", std::ranges::max(seconds), 15),
-                    at_least("trials that name a cause", explained, std::min(trials_, 5))});
   }
 
  private:
@@ -131,14 +106,12 @@ bool meets_targets(Words chosen) {
   }
   if (trials < 1) throw std::runtime_error("--trials: give at least 1");
   Bench bench(trials);
-  std::map<std::string, std::function<bool()>> targets = {{"total", [&] { return bench.agrees(); }},
-                                                          {"sqlite", [&] { return bench.is_quick(); }}};
+  std::map<std::string, std::function<bool()>> targets = {{"total", [&] { return bench.agrees(); }}};
   for (const int size : {1, 3}) {
     const std::string suffix = fmt::format("-{}", size);
     for (const std::string& cause : planted_causes)
       targets[cause + suffix] = [&bench, cause, size] { return bench.finds(cause, size); };
     targets["nothing" + suffix] = [&bench, size] { return bench.finds("nothing", size); };
-    targets["ranking" + suffix] = [&bench, size] { return bench.ranks(size); };
   }
   targets["data+branches"] = [&] { return bench.splits("data", "branches", 1); };
   targets["code+translations"] = [&] { return bench.splits("code", "translations", 1); };

@@ -1,16 +1,21 @@
-// Workloads that each depend on one resource, or on two, so that the right explanation is known. The
-// parameter `size` multiplies their extent.
+// Workloads that each depend on one resource, or on two, so that the right explanation is known, and one that
+// is made of such parts. A `size` multiplies their extent.
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
+#include <memory>
 #include <numeric>
 #include <random>
 #include <rib/workload.hpp>
 #include <span>
+#include <sstream>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -170,7 +175,7 @@ class Vectors {
   }
 }
 
-/// As many multiplications in a row as `compact` makes in its loop, each in a line of its own.
+/// Multiplications in a row, each in a line of its own.
 template <int Count>
 [[gnu::noinline, gnu::used]] void sprawling() {
   std::uint64_t value = 3;
@@ -191,18 +196,6 @@ class Registers {
 
  private:
   std::size_t rounds_;
-};
-
-class TwoFunctions {
- public:
-  TwoFunctions(std::size_t size, std::uint64_t /*seed*/) : is_large_(size > 1) {}
-  void operator()() const {
-    compact(is_large_ ? 256 : 96);
-    is_large_ ? sprawling<256>() : sprawling<96>();
-  }
-
- private:
-  bool is_large_;
 };
 
 template <class Part>
@@ -249,6 +242,93 @@ class Planted : public rib::Workload {
   Part part_;
 };
 
+struct Sprawl {
+  Sprawl(std::size_t /*size*/, std::uint64_t /*seed*/) {}
+  void operator()() const { sprawling<256>(); }
+};
+
+struct Text {
+  Text(std::size_t /*size*/, std::uint64_t /*seed*/) {}
+  void operator()() const {
+    std::array<char, 96> text{};
+    rib::keep(std::snprintf(text.data(), text.size(), "%s %d %8.3f %#lx", "sold", 1234, 56.789, 0xabcUL));
+  }
+};
+
+struct Kernel {
+  Kernel(std::size_t /*size*/, std::uint64_t /*seed*/) {}
+  void operator()() const { rib::keep(getppid()); }
+};
+
+/// Its name tells the benchmark which part a row is about.
+template <char Letter, class Part>
+[[gnu::noipa]] void part(const void* state) {
+  (*static_cast<const Part*>(state))();
+  asm volatile("");  // or it would end in a jump, and leave the stack
+}
+
+/// One part after another, as in "d4 a1 b2". With `timers` it reports the ticks of each, under its letter.
+class Parts : public rib::Workload {
+ public:
+  static rib::Declaration declare() {
+    rib::Declaration declared{
+        .parameters = {rib::text_parameter("parts", "d1", ""), rib::flag_parameter("timers", false, "")}};
+    for (const char letter : std::string_view("abcdjkst"))
+      declared.figures.push_back({std::string("part_") + letter, ""});
+    return declared;
+  }
+  explicit Parts(const rib::Setup& setup) : has_timers_(setup.flag("timers")) {
+    std::istringstream words(setup.text("parts"));
+    char letter = 0;
+    for (std::size_t size = 0; words >> letter >> size;) {
+      add<'a', Registers>(letter, size, setup);
+      add<'b', Branches>(letter, size, setup);
+      add<'c', Code>(letter, size, setup);
+      add<'d', Data>(letter, size, setup);
+      add<'j', Sprawl>(letter, size, setup);
+      add<'k', Kernel>(letter, size, setup);
+      add<'s', Text>(letter, size, setup);
+      add<'t', Translations>(letter, size, setup);
+    }
+  }
+
+  void run(rib::Meter& meter) override {
+    meter.interfere();
+    std::array<rib::Ticks, 9> ticks{};
+    for (const Step& step : steps_) rib::keep(*static_cast<const volatile char*>(step.state.get()));
+    meter.start();
+    if (has_timers_) {
+      for (std::size_t i = 0; i < steps_.size(); ++i) {
+        ticks[i] = rib::tick();
+        steps_[i].call(steps_[i].state.get());
+      }
+      ticks[steps_.size()] = rib::tick();
+    } else {
+      for (const Step& step : steps_) step.call(step.state.get());
+    }
+    meter.stop();
+    for (std::size_t i = 0; i < steps_.size() && has_timers_; ++i)
+      meter.report(steps_[i].figure, static_cast<double>(ticks[i + 1] - ticks[i]));
+  }
+
+ private:
+  struct Step {
+    void (*call)(const void*);
+    std::shared_ptr<const void> state;
+    std::string figure;
+  };
+
+  template <char Letter, class Part>
+  void add(char wanted, std::size_t size, const rib::Setup& setup) {
+    if (wanted == Letter)
+      steps_.push_back(
+          {part<Letter, Part>, std::make_shared<Part>(size, setup.seed()), std::string("part_") + Letter});
+  }
+
+  bool has_timers_;
+  std::vector<Step> steps_;
+};
+
 using DataAndBranches = Both<Data, Branches>;
 using CodeAndTranslations = Both<Code, Translations>;
 RIB_REGISTER(Planted<Data>, "data", "Depends on the data caches");
@@ -257,7 +337,7 @@ RIB_REGISTER(Planted<Translations>, "translations", "Depends on the TLBs");
 RIB_REGISTER(Planted<Branches>, "branches", "Depends on the branch predictor");
 RIB_REGISTER(Planted<Vectors>, "vector-units", "Depends on the vector units");
 RIB_REGISTER(Planted<Registers>, "nothing", "Depends on none of them");
-RIB_REGISTER(Planted<TwoFunctions>, "two-functions", "A compact function and a sprawling one");
+RIB_REGISTER(Parts, "parts", "Several of them in a row");
 RIB_REGISTER(Planted<DataAndBranches>, "data+branches", "One after the other");
 RIB_REGISTER(Planted<CodeAndTranslations>, "code+translations", "One after the other");
 

@@ -177,7 +177,7 @@ TEST_CASE("a cause that was not measured has no share, and not one of 0") {
     return text.str();
   };
   CHECK_THAT(as_csv(), Says("cause,data,,,,,"));
-  CHECK(explain::charts_of(explanation, {}).at(0).parts.at(1).name == "data not measured");
+  CHECK(explain::charts_of(explanation, {}).at(0).parts.at(1).length == 0);
   explanation.lacking_ns = 1e9;
   CHECK_THAT(as_csv(), Says("total,total,") && !Says("cause,"));
   CHECK(explain::charts_of(explanation, {}).empty());
@@ -201,6 +201,17 @@ TEST_CASE("a warm time that rests on one learnt input is called too kind") {
   CHECK_THAT(said(explain::describe_causes(explanation)), Says("too kind"));
   explanation.facts.has_one_path = false;
   CHECK_THAT(said(explain::describe_causes(explanation)), !Says("too kind"));
+}
+
+TEST_CASE("the bar and the sentence agree on what could not be told apart") {
+  const explain::Explanation explanation{
+      .causes = causes_of({.translations = 30, .data = 770, .never_restored = 200}, 0.1)};
+  CHECK_THAT(said(explain::describe_causes(explanation)),
+             Says("due to: data 77%. The other 23% could not be told apart."));
+  const std::vector<Chart> charts = explain::charts_of(explanation, {});
+  std::string drawn;
+  for (const Chart::Part& part : charts.at(0).parts) drawn += part.length > 0 ? part.name + ", " : "";
+  CHECK(drawn == "warm, data 77%, not told apart 23%, ");
 }
 
 }  // namespace

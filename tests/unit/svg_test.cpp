@@ -45,6 +45,8 @@ TEST_CASE("any name gives a picture that is well-formed, and stays text in it") 
                                              .curves = {{"curve " + name, {{0, {1}}, {1, {2}}}}},
                                              .marks = {{0.5, name}}});
     CHECK_THAT(text, Says("title " + shown) && Says("curve " + shown));
+    CHECK_THAT(text_in_viewer({.flames = {{"box " + name, 0, 0, 900}, {"above", 1, 0, 300}}}),
+               Says("box " + shown) && Says("above"));
   }
 }
 

@@ -6,8 +6,8 @@ else()
 endif()
 
 rib_library(trace
-  SOURCES footprint.cpp tracer.cpp ${stepper}
-  TIMED leveller.cpp restorer.cpp
+  SOURCES fault_guard.cpp footprint.cpp loaded_files.cpp stacks.cpp tracer.cpp ${stepper}
+  TIMED leveller.cpp restorer.cpp stack_sampler.cpp
   USES sdk base platform point
   INCLUDES plan
   LIBRARIES ${decoder} nlohmann_json::nlohmann_json)

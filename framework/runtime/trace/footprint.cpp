@@ -5,11 +5,9 @@
 #include <cstring>
 #include <span>
 
-#include "plan/wire.hpp"
+#include "runtime/trace/packed.hpp"
 
 namespace rib::trace {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadedFile, path, bias, begin, end)  // NOLINT: the library's macro
 
 namespace {
 
@@ -23,32 +21,7 @@ bool lies_in(const Footprint& footprint, const Selection& selection, std::uint64
   return after != selection.ranges.end() && after->first <= own;
 }
 
-// Both ends are one program, so records cross as they lie in memory.
-template <class Record>
-nlohmann::json packed(std::span<const Record> records) {
-  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(records.data());
-  return nlohmann::json::binary(std::vector(bytes, bytes + records.size_bytes()));
-}
-
-template <class Record>
-std::pmr::vector<Record> unpacked(const nlohmann::json& wire) {
-  const std::vector<std::uint8_t>& bytes = wire.get_binary();
-  std::pmr::vector<Record> records(bytes.size() / sizeof(Record));
-  std::ranges::copy(bytes, reinterpret_cast<std::uint8_t*>(records.data()));
-  return records;
-}
-
 }  // namespace
-
-const LoadedFile* Footprint::file_at(std::uint64_t address) const {
-  const auto found = std::ranges::find_if(
-      files, [&](const LoadedFile& file) { return file.begin <= address && address < file.end; });
-  return found != files.end() ? &*found : nullptr;
-}
-
-bool Footprint::holds(const Selection& selection, const Instruction& instruction) const {
-  return selection.kind == Selection::Kind::code && lies_in(*this, selection, instruction.address);
-}
 
 bool Footprint::holds(const Selection& selection, const DataLine& line) const {
   using Kind = Selection::Kind;

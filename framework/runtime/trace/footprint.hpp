@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/levelling.hpp"
+#include "runtime/trace/loaded_files.hpp"
 
 namespace rib::trace {
 
@@ -31,7 +32,8 @@ enum class End : std::uint8_t {
 struct Instruction {
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t function = 0;  ///< where that begins, by the unwinding tables; 0 if they do not say
+  bool is_branch = false;
+  std::uint64_t function = 0;  ///< as `function_at` gives it
 };
 
 struct DataLine {
@@ -39,14 +41,6 @@ struct DataLine {
   std::uint64_t used = 0;        ///< a bit for each byte
   std::uint64_t first_user = 0;  ///< the instruction that touched it first, and so waited for it
   bool is_stack = false;
-};
-
-/// A program or library, as it is loaded.
-struct LoadedFile {
-  std::string path;
-  std::uint64_t bias = 0;  ///< what is added to the file's own addresses
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
 };
 
 /// What the timed segments of a call touch, at the addresses of the process that measured them. It is the
@@ -67,9 +61,7 @@ struct Footprint {
   explicit Footprint(std::pmr::memory_resource* memory = std::pmr::get_default_resource())
       : code(memory), data(memory) {}
 
-  /// Null for the heap, the stack and generated code.
-  [[nodiscard]] const LoadedFile* file_at(std::uint64_t address) const;
-  [[nodiscard]] bool holds(const Selection& selection, const Instruction& instruction) const;
+  [[nodiscard]] const LoadedFile* file_at(std::uint64_t address) const { return file_with(files, address); }
   [[nodiscard]] bool holds(const Selection& selection, const DataLine& line) const;
 
   Facts facts;

@@ -6,6 +6,7 @@
 #include "platform/arch/core.hpp"
 #include "platform/chain.hpp"
 #include "platform/timer.hpp"
+#include "runtime/trace/fault_guard.hpp"
 
 namespace rib::trace {
 namespace {
@@ -51,7 +52,7 @@ void Leveller::learn(const Footprint& footprint) {
     if (std::ranges::none_of(restorers_, [&](const auto& known) { return *known.first == omitted; }))
       restorers_.emplace_back(&omitted, Restorer(footprint, omitted, memory_.get()));
   }
-  Restorer::catch_faults();
+  FaultGuard::install();
 }
 
 void Leveller::keep_awake_for(Ticks duration) const {

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <csetjmp>
-#include <csignal>
 #include <map>
 #include <stdexcept>
-#include <unordered_set>
 
 #include "platform/arch/core.hpp"
+#include "runtime/trace/fault_guard.hpp"
 
 namespace rib::trace {
 namespace {
@@ -16,26 +14,6 @@ namespace {
 /// A page has as many lines as a word has bits.
 constexpr std::uint64_t lines_in_a_page = 64;
 constexpr std::uint64_t small_page_bytes = lines_in_a_page * line_bytes;
-
-struct Guard {
-  sigjmp_buf resume;
-  volatile std::uint64_t fault = 0;
-  std::array<struct sigaction, 2> earlier;
-};
-Guard guard;
-thread_local volatile bool is_restoring = false;
-
-void on_fault(int signal, siginfo_t* information, void* context) {
-  if (is_restoring) {
-    guard.fault = reinterpret_cast<std::uint64_t>(information->si_addr);
-    siglongjmp(guard.resume, 1);
-  }
-  // The fault is the workload's. It goes to the workload's own handler, or happens again and is fatal.
-  const struct sigaction& earlier = guard.earlier[signal == SIGSEGV ? 0 : 1];
-  if ((earlier.sa_flags & SA_SIGINFO) != 0) return earlier.sa_sigaction(signal, information, context);
-  sigaction(signal, &earlier, nullptr);
-  if (information->si_code <= 0) raise(signal);
-}
 
 /// The unused line that lies furthest from the used ones, so that no prefetcher links it with them.
 std::uint64_t loneliest_line(std::uint64_t used) {
@@ -52,14 +30,6 @@ std::uint64_t loneliest_line(std::uint64_t used) {
 
 }  // namespace
 
-void Restorer::catch_faults() {
-  struct sigaction action {};
-  action.sa_sigaction = on_fault;
-  action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
-  sigaction(SIGSEGV, &action, guard.earlier.data());
-  sigaction(SIGBUS, &action, &guard.earlier[1]);
-}
-
 Restorer::Restorer(const Footprint& footprint, const Selection& omitted, std::pmr::memory_resource* memory)
     : unused_lines_(memory), full_pages_(memory), returns_(memory), code_(memory), data_(memory) {
   struct Page {
@@ -74,12 +44,9 @@ Restorer::Restorer(const Footprint& footprint, const Selection& omitted, std::pm
     if (!is_omitted && (page.used & bit) == 0) (is_code ? code_ : data_).push_back(line);
     page = {page.used | bit, page.is_code || is_code, page.is_wanted || !is_omitted};
   };
-  for (const bool is_omitted : {true, false}) {  // so that a line which is shared is omitted too
-    for (const Instruction& instruction : footprint.code) {
-      if (footprint.holds(omitted, instruction) != is_omitted) continue;
-      add(instruction.address & -line_bytes, true, is_omitted);
-      add((instruction.address + instruction.bytes - 1) & -line_bytes, true, is_omitted);
-    }
+  for (const Instruction& instruction : footprint.code) {
+    add(instruction.address & -line_bytes, true, false);
+    add((instruction.address + instruction.bytes - 1) & -line_bytes, true, false);
   }
   for (const DataLine& line : footprint.data) add(line.address, false, footprint.holds(omitted, line));
   for (const auto& [address, page] : pages) {
@@ -124,19 +91,15 @@ Restorer::Restorer(const Footprint& footprint, const Selection& omitted, std::pm
 }
 
 void Restorer::restore(const Levelling& levelling) {
-  if (sigsetjmp(guard.resume, 0) != 0) {
-    is_restoring = false;
+  while (const auto fault = FaultGuard::fault_in([&] { touch(levelling); })) {
     std::size_t dropped = 0;
     for (Addresses* const list : {&unused_lines_, &full_pages_, &returns_, &code_, &data_}) {
-      dropped += std::erase_if(*list, [](std::uint64_t address) {
-        return address / small_page_bytes == guard.fault / small_page_bytes;
+      dropped += std::erase_if(*list, [&](std::uint64_t address) {
+        return address / small_page_bytes == *fault / small_page_bytes;
       });
     }
     if (dropped == 0) throw std::runtime_error("the call's code changed after it was traced");
   }
-  is_restoring = true;
-  touch(levelling);
-  is_restoring = false;
 }
 
 }  // namespace rib::trace

@@ -15,11 +15,8 @@ class Restorer {
   Restorer(const Footprint& footprint, const Selection& omitted, std::pmr::memory_resource* memory);
 
   /// Restores the translations, and at the depths that ask for it the data and the code. A page that the call
-  /// has since unmapped is dropped.
+  /// has since unmapped is dropped, for which the FaultGuard must be installed.
   void restore(const Levelling& levelling);
-
-  /// Call it once before the first `restore`.
-  static void catch_faults();
 
  private:
   using Addresses = std::pmr::vector<std::uint64_t>;

@@ -18,6 +18,7 @@ struct Steps {
     std::uint64_t address = 0;
     std::uint32_t bytes = 0;
     Kind kind = Kind::instruction;
+    bool is_branch = false;
   };
 
   explicit Steps(std::pmr::memory_resource* memory) : entries(memory) {}

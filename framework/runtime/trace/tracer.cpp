@@ -1,11 +1,6 @@
 #include "runtime/trace/tracer.hpp"
 
-#include <link.h>
-#include <unwind.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <limits>
 #include <span>
 
 #include "base/hash.hpp"
@@ -20,25 +15,7 @@ constexpr double longest_union_ns = 0.15e9;
 
 }  // namespace
 
-void Tracer::prepare() {
-  const auto add = [](dl_phdr_info* loaded, std::size_t /*size*/, void* list) {
-    auto& files = *static_cast<std::vector<LoadedFile>*>(list);
-    std::error_code not_a_file;
-    const std::string path =
-        std::filesystem::canonical(files.empty() ? "/proc/self/exe" : loaded->dlpi_name, not_a_file);
-    const bool is_indirect = files.empty() || std::string_view(loaded->dlpi_name).starts_with("/proc/");
-    LoadedFile file{is_indirect && !not_a_file ? path : loaded->dlpi_name, loaded->dlpi_addr,
-                    std::numeric_limits<std::uint64_t>::max(), 0};
-    for (const auto& segment : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
-      if (segment.p_type != PT_LOAD) continue;
-      file.begin = std::min(file.begin, file.bias + segment.p_vaddr);
-      file.end = std::max(file.end, file.bias + segment.p_vaddr + segment.p_memsz);
-    }
-    files.push_back(std::move(file));
-    return 0;
-  };
-  dl_iterate_phdr(add, &footprint_.files);
-}
+void Tracer::prepare() { footprint_.files = loaded_files(); }
 
 detail::Counters* Tracer::next_call() {
   if (stepper_) {
@@ -102,7 +79,7 @@ void Tracer::add_call() {
     }
     user = entry.address;
     path.add(user);
-    if (instructions_.insert(user).second) footprint_.code.push_back({user, entry.bytes});
+    if (instructions_.insert(user).second) footprint_.code.push_back({user, entry.bytes, entry.is_branch});
     const auto [known, is_new] = code_lines_.try_emplace(user & -line_bytes);
     novelty.new_lines += is_new ? 1 : 0;
     novelty.lines += std::exchange(known->second, facts.calls) != facts.calls ? 1U : 0U;
@@ -130,11 +107,7 @@ void Tracer::finish() {
 
 std::string Tracer::report(std::uint64_t other_threads) {
   footprint_.facts.other_threads = other_threads;
-  // The unwinding tables bound every function, even in a stripped file. They look up the byte before.
-  for (Instruction& instruction : footprint_.code) {
-    instruction.function = reinterpret_cast<std::uint64_t>(
-        _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(instruction.address + 1)));
-  }
+  for (Instruction& instruction : footprint_.code) instruction.function = function_at(instruction.address);
   return encode(footprint_);
 }
 

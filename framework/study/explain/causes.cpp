@@ -117,6 +117,12 @@ std::vector<Cause> Causes::shown(double least_share) const {
   return found;
 }
 
+double Causes::not_told_apart() const {
+  double rest = 1;
+  for (const Cause cause : shown()) rest -= share_of(cause);
+  return std::max(rest, 0.0);
+}
+
 bool Causes::is_decided() const {
   const auto largest = static_cast<std::size_t>(std::ranges::max_element(shares) - shares.begin());
   return finding == Finding::nothing || (finding == Finding::slower && is_shown(extra_ns[largest]));

@@ -37,6 +37,9 @@ struct Causes {
     unclear,  ///< the total's interval allows either
   };
 
+  /// A cause is named from this share.
+  static constexpr double named_share = 0.05;
+
   Finding finding = Finding::unclear;
   double warm_ns = unknown;
   Estimate total_ns;
@@ -51,7 +54,11 @@ struct Causes {
   }
   [[nodiscard]] double share_of(Cause cause) const { return shares[static_cast<std::size_t>(cause)]; }
   /// Those besides `other` that were shown and have at least this share, the largest first.
-  [[nodiscard]] std::vector<Cause> shown(double least_share) const;
+  [[nodiscard]] std::vector<Cause> shown(double least_share = named_share) const;
+  /// The share of all that is not named.
+  [[nodiscard]] double not_told_apart() const;
+  [[nodiscard]] bool is_nothing() const { return finding == Finding::nothing; }
+  [[nodiscard]] bool is_clear() const { return finding != Finding::unclear; }
   /// Whether the intervals are so narrow that more runs would tell little.
   [[nodiscard]] bool is_precise() const;
   /// Whether there is surely nothing to explain, or the largest part is surely there.

@@ -8,7 +8,7 @@
 
 #include "study/explain/after.hpp"
 #include "study/explain/causes.hpp"
-#include "study/explain/places.hpp"
+#include "study/explain/losses.hpp"
 
 namespace rib::explain {
 
@@ -19,26 +19,42 @@ struct Explanation {
   std::string obstacle;  ///< why there is no answer; empty if there is one
   Causes causes;
   Estimate slowdown;
+  Losses losses;
+  std::string not_sampled;  ///< why there are none, if they were looked for
+  bool is_traced = true;
   trace::Footprint::Facts facts;
   Places places;          ///< of all phases together
   double lacking_ns = 0;  ///< if above 0, the budget sufficed only for the total, and this would do
   std::vector<std::string> flags;
   std::size_t phases = 1;
 
-  [[nodiscard]] bool has_causes() const {
-    return causes.finding == Causes::Finding::slower && lacking_ns == 0;
+  [[nodiscard]] bool is_slower() const { return causes.finding == Causes::Finding::slower; }
+  [[nodiscard]] bool has_causes() const { return is_slower() && lacking_ns == 0; }
+  /// How many of some ranked functions or paths people are shown: until they hold most of the extra time and
+  /// the next is small.
+  template <class Loss>
+  [[nodiscard]] std::size_t shown_count(std::span<const Loss> ranked) const {
+    constexpr std::size_t most = 12;
+    double share = 0;
+    for (std::size_t count = 0; count < ranked.size(); ++count) {
+      const double next = ranked[count].place.extra_ns.value / causes.total_ns.value;
+      if (count == most || next < 0.01 || (share >= 0.85 && next < 0.05)) return count;
+      share += next;
+    }
+    return ranked.size();
   }
 };
 
 struct Effort {
-  double aim_ns = 2e9;        ///< what the first runs' samples should take
-  double patience_ns = 10e9;  ///< until then, more runs follow while the intervals are wide
-  double budget_ns = 60e9;    ///< what everything may take; a trace gets a third
-  bool locates = true;        ///< whether the costliest functions and data are measured
+  double aim_ns = 2e9;           ///< what the samples of the first runs for the causes should take
+  double patience_ns = 9e9;      ///< until then, more runs follow while the causes' intervals are wide
+  double budget_ns = 60e9;       ///< what everything may take; a trace gets a third, and so does the sampling
+  bool locates = true;           ///< whether the functions and the costliest data are measured
+  bool needs_footprint = false;  ///< even of a call that has nothing to explain
 };
 
-/// What the lab is asked about one subject: a short survey that traces it, and then the arms that find the
-/// causes.
+/// What the lab is asked about one subject: whether it is slower at all, and if so its sampled stacks, its
+/// trace, and the arms that find the causes.
 class Inquiry {
  public:
   /// All but the effort must outlive it.
@@ -46,21 +62,37 @@ class Inquiry {
       : lab_(lab), subject_(subject), after_(after), effort_(effort) {}
 
   void ask();
-  /// Adds a traced point, whose contrasts are the times of its arms.
-  Lab::Handle add(const std::string& what, Protocol protocol, Goal goal);
+  /// For a dry run.
+  void foresee();
   /// One for each phase.
   std::vector<Explanation> explanations();
-  [[nodiscard]] const trace::Footprint& footprint() const { return footprint_; }
+  [[nodiscard]] Table footprint_rows() {
+    return footprint_table(footprint_, names_, subject_.name + subject_.distinction);
+  }
 
  private:
+  /// Measures a point whose contrasts are the times of its arms, within what is left of the budget.
+  void measure(std::optional<Lab::Handle>& point, const std::string& what, Protocol protocol, Goal goal);
+  Lab::Handle add(const std::string& what, Protocol protocol, Goal goal);
+  [[nodiscard]] Protocol traced(Protocol protocol) const;
+  [[nodiscard]] double spent_ns() const;
+  [[nodiscard]] bool is_measured(std::optional<Lab::Handle> point) const;
+  bool in_each_phase(Lab::Handle point, bool (Causes::*holds)() const);
+  void sample_stacks(const Costs& pair);
+  void find_causes(const Costs& pair);
   Causes causes_of(Lab::Handle point, std::size_t phase);
+  void add_losses(Explanation& explanation, std::size_t phase);
 
   Lab& lab_;
   const Subject& subject_;
   const After& after_;
   Effort effort_;
   std::optional<Lab::Handle> survey_;
+  std::optional<Lab::Handle> timing_;
+  std::optional<Lab::Handle> sampling_;
+  std::optional<Lab::Handle> tracing_;
   std::optional<Lab::Handle> causes_;
+  Names names_;
   trace::Footprint footprint_;
   Places places_;
   std::size_t located_ = 0;

@@ -3,12 +3,14 @@
 // A footprint in the user's terms: functions, variables, the stack and the heap.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "report/table.hpp"
 #include "runtime/trace/footprint.hpp"
 #include "stats/statistics.hpp"
+#include "study/explain/names.hpp"
 
 namespace rib::explain {
 
@@ -16,6 +18,7 @@ struct Extent {
   std::uint64_t lines = 0;
   std::uint64_t pages = 0;
   std::uint64_t used_bytes = 0;
+  std::uint64_t branches = 0;  ///< jumps, calls and returns, each counted once
 
   [[nodiscard]] std::uint64_t fetched_bytes() const { return lines * trace::line_bytes; }
 };
@@ -27,7 +30,7 @@ struct Place {
   std::string library;  ///< the file's last name; empty for the heap and the stack
   std::string source;   ///< of the first instruction that ran in it, or that touched it
   Extent extent;
-  Selection selection;
+  Selection selection;     ///< for a function, the heap that it touches first
   Estimate extra_ns = {};  ///< unknown unless an intervention measured it
 };
 
@@ -38,13 +41,13 @@ struct Places {
   Extent all_data;
 };
 
-/// The files that the footprint names must still be there.
-Places places_of(const trace::Footprint& footprint);
+Extent extent_of(std::span<const trace::Instruction> code);
+Places places_of(const trace::Footprint& footprint, Names& names);
 
 /// A row for each line of each place. `subject` fills the first column.
-Table footprint_table(const trace::Footprint& footprint, const std::string& subject);
+Table footprint_table(const trace::Footprint& footprint, Names& names, const std::string& subject);
 
-/// Sorts by the cost that was shown. The rest follow by their size, which is the best guess of it.
+/// Sorts data by the cost that was shown. The rest follow by their size, which is the best guess of it.
 void rank(std::vector<Place*>& places);
 
 }  // namespace rib::explain

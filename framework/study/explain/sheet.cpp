@@ -18,7 +18,9 @@ class Rows {
  public:
   Rows(Sheet& sheet, const Explanation& explanation) : sheet_(sheet), explanation_(explanation) {}
 
-  void add(const std::string& kind, const Place& place, double share) {
+  /// `function` adds what only such a row has.
+  void add(const std::string& kind, const Place& place, double share,
+           const Losses::Function* function = nullptr) {
     const bool for_people = sheet_.is_for_people();
     const Extent& extent = place.extent;
     const auto count = [&](std::uint64_t number) {
@@ -26,10 +28,17 @@ class Rows {
     };
     sheet_.begin_row();
     sheet_.add({"kind", "kind"}, kind);
-    sheet_.add({"name", "name"}, for_people ? short_name(place.name) : place.name);
+    sheet_.add({"name", "name"}, !for_people           ? place.name
+                                 : function != nullptr ? short_function_name(place.name)
+                                                       : short_name(place.name));
     sheet_.add({"extra_ns", "extra", Unit::ns}, place.extra_ns);
-    sheet_.add({"share", "share"}, for_people && std::isfinite(share) ? fmt::format("{:3.0f}%", 100 * share)
-                                                                      : number_cell(share));
+    const Estimate inclusive_ns = function != nullptr ? function->inclusive_ns : Estimate();
+    const auto percent = [](double part) {
+      return std::isfinite(part) ? fmt::format("{:3.0f}%", 100 * part) : Cell();
+    };
+    sheet_.add({"share", "share"}, for_people ? percent(share) : number_cell(share));
+    sheet_.add({"", "inclusive"},
+               percent(std::min(inclusive_ns.value / explanation_.causes.total_ns.value, 1.0)));
     sheet_.add({"lines", "lines"}, count(extent.lines));
     sheet_.add({"pages", "pages"}, count(extent.pages));
     sheet_.add(Field{"used_bytes"}, count(extent.used_bytes));
@@ -49,6 +58,9 @@ class Rows {
     sheet_.add(Field{"coverage"},
                number_cell(explanation_.facts.coverage >= 0 ? explanation_.facts.coverage : unknown));
     sheet_.add(Field{"flags"}, text_cell(join(explanation_.flags, " ")));
+    sheet_.add(Field{"inclusive_ns", "", Unit::ns}, inclusive_ns);
+    sheet_.add(Field{"kernel_ns"}, number_cell(function != nullptr ? function->kernel_ns : unknown));
+    sheet_.add(Field{"branches"}, extent.branches > 0 ? count(extent.branches) : Cell());
   }
 
  private:
@@ -61,11 +73,10 @@ void add_explanation(Sheet& sheet, const Explanation& explanation) {
   const Extent& code = explanation.places.all_code;
   const Extent& data = explanation.places.all_data;
   const Extent both{code.lines + data.lines, code.pages + data.pages, code.used_bytes + data.used_bytes};
-  const bool is_slower = causes.finding == Causes::Finding::slower;
   Rows rows(sheet, explanation);
-  rows.add("total", {.name = "total", .extent = both, .extra_ns = causes.total_ns}, is_slower ? 1 : unknown);
-  if (!explanation.has_causes()) return;
-  for (std::size_t i = 0; i < cause_names.size(); ++i) {
+  rows.add("total", {.name = "total", .extent = both, .extra_ns = causes.total_ns},
+           explanation.is_slower() ? 1 : unknown);
+  for (std::size_t i = 0; i < cause_names.size() && explanation.has_causes(); ++i) {
     const auto cause = static_cast<Cause>(i);
     rows.add("cause",
              {.name = std::string(cause_names[i]),
@@ -75,14 +86,52 @@ void add_explanation(Sheet& sheet, const Explanation& explanation) {
               .extra_ns = causes.extra_ns[i]},
              causes.extra_ns[i].known() ? causes.shares[i] : unknown);
   }
-  const auto add_places = [&](const std::string& kind, const std::vector<Place>& places, std::size_t most) {
-    for (const Place& place : ranked(places, sheet.is_for_people() ? most : 4 * most))
-      rows.add(kind, place,
-               place.extra_ns.known() ? std::clamp(place.extra_ns.value / causes.total_ns.value, 0.0, 1.0)
-                                      : unknown);
+  const auto share_of = [&](const Place& place) {
+    return place.extra_ns.known() ? std::clamp(place.extra_ns.value / causes.total_ns.value, 0.0, 1.0)
+                                  : unknown;
   };
-  add_places("function", explanation.places.functions, 5);
-  add_places("data", explanation.places.data, 3);
+  const bool for_people = sheet.is_for_people();
+  const std::span functions(explanation.losses.functions);
+  for (const Losses::Function& function :
+       functions.first(for_people ? explanation.shown_count(functions) : functions.size()))
+    rows.add("function", function.place, share_of(function.place), &function);
+  for (const Losses::Path& path : explanation.losses.paths) {
+    Place place = path.place;
+    place.name = join(path.calls, " > ");
+    if (!for_people) rows.add("path", place, share_of(place));
+  }
+  if (!explanation.has_causes()) return;
+  for (const Place& place : ranked(explanation.places.data, for_people ? 3 : 12))
+    rows.add("data", place, share_of(place));
+}
+
+Chart bar_of(const Explanation& explanation) {
+  const Causes& causes = explanation.causes;
+  Chart chart{.name = "explain " + explanation.title,
+              .title = fmt::format("Why {} is slower {}", explanation.title, explanation.after),
+              .x = {"time of one call", Unit::ns},
+              .parts = {{"warm", causes.warm_ns}}};
+  const auto add = [&](std::string_view name, double share) {
+    chart.parts.push_back({fmt::format("{} {:.0f}%", name, 100 * share), share * causes.total_ns.value});
+  };
+  const std::vector<Cause> named = causes.shown();
+  for (std::size_t i = 0; i < static_cast<std::size_t>(Cause::other); ++i)
+    add(cause_names[i], std::ranges::count(named, static_cast<Cause>(i)) > 0 ? causes.shares[i] : 0);
+  add("not told apart", causes.not_told_apart());
+  return chart;
+}
+
+Chart flames_of(const Explanation& explanation) {
+  constexpr std::size_t deepest = 48;
+  Chart chart{.name = "flames " + explanation.title,
+              .title = fmt::format("Where {} loses time {}", explanation.title, explanation.after),
+              .x = {"extra time of each function, which stands on its caller", Unit::ns}};
+  for (const Losses::Box& box : explanation.losses.boxes) {
+    if (box.depth >= deepest || box.inclusive_ns < explanation.causes.total_ns.value / 500) continue;
+    chart.flames.push_back({box.name == Losses::kernel_name ? box.name : short_function_name(box.name),
+                            box.depth, box.begin_ns, box.inclusive_ns});
+  }
+  return chart;
 }
 
 }  // namespace
@@ -108,32 +157,16 @@ std::vector<Place> ranked(std::vector<Place> places, std::size_t most) {
   return best;
 }
 
-std::string short_name(const std::string& name) {
-  constexpr std::size_t most_bytes = 40;
-  std::string text = one_line(replace_all(name, "(anonymous namespace)::", ""));
-  text.erase(std::min(text.find('(', 1), text.size()));
-  if (text.size() <= most_bytes) return text;
-  std::size_t end = most_bytes - 3;
-  while ((text[end] & 0xc0) == 0x80) --end;  // whole characters
-  return text.substr(0, end) + "...";
-}
-
 std::vector<Chart> charts_of(const Explanation& explanation, const MachineRecord& machine) {
+  std::vector<Chart> charts;
+  if (explanation.has_causes()) charts.push_back(bar_of(explanation));
+  if (!explanation.losses.boxes.empty()) charts.push_back(flames_of(explanation));
   const Causes& causes = explanation.causes;
-  if (!explanation.has_causes()) return {};
-  const double extra_ns = causes.total_ns.value;
-  Chart chart{.name = "explain " + explanation.title,
-              .title = fmt::format("Why {} is slower {}", explanation.title, explanation.after),
-              .subtitle = fmt::format("From {} to {}; {}", format_ns(causes.warm_ns),
-                                      format_ns(causes.warm_ns + extra_ns), machine.cpu_model),
-              .x = {"time of one call", Unit::ns},
-              .parts = {{"warm", causes.warm_ns}}};
-  for (std::size_t i = 0; i < cause_names.size(); ++i) {
-    const std::string share =
-        causes.extra_ns[i].known() ? fmt::format("{:.0f}%", 100 * causes.shares[i]) : "not measured";
-    chart.parts.push_back({fmt::format("{} {}", cause_names[i], share), causes.shares[i] * extra_ns});
+  for (Chart& chart : charts) {
+    chart.subtitle = fmt::format("From {} to {}; {}", format_ns(causes.warm_ns),
+                                 format_ns(causes.warm_ns + causes.total_ns.value), machine.cpu_model);
   }
-  return {chart};
+  return charts;
 }
 
 }  // namespace rib::explain

@@ -21,7 +21,7 @@ Study::Study(Lab& lab, Question question) : lab_(lab), question_(std::move(quest
   }
   if (kind_of(subjects) == Subject::Kind::program)
     throw InputError("a whole program cannot be explained; rib sensitivity shows what it loses");
-  Effort effort;
+  Effort effort{.needs_footprint = question_.footprint_file.has_value()};
   if (question_.budget_ns) effort.budget_ns = *question_.budget_ns / static_cast<double>(subjects.size());
   for (const Subject& subject : subjects) inquiries_.emplace_back(lab, subject, question_.after, effort);
 }
@@ -31,8 +31,7 @@ void Study::ask() {
 }
 
 void Study::foresee() {
-  for (Inquiry& inquiry : inquiries_)
-    inquiry.add("explained", causes_protocol(question_.after.slowed_arm(), {}), {.limits = {6}});
+  for (Inquiry& inquiry : inquiries_) inquiry.foresee();
 }
 
 Answer Study::answer_of(const Explanation& explanation, Findings& findings) const {
@@ -46,8 +45,9 @@ Answer Study::answer_of(const Explanation& explanation, Findings& findings) cons
   };
   say(describe_causes(explanation));
   answer.lead = answer.sentences.size();
-  if (explanation.has_causes()) answer.readable = table_of({&explanation, 1}, true);
+  if (explanation.is_slower()) answer.readable = table_of({&explanation, 1}, true);
   answer.readable.caption = {explanation.title + " " + explanation.after};
+  say(describe_losses(explanation));
   say(describe_footprint(explanation));
 
   std::filesystem::path order_file;
@@ -71,9 +71,10 @@ Findings Study::answer() {
   Findings findings;
   std::vector<Explanation> all;
   Table footprints;
+  std::string folded;
   FlagNotes notes;
-  for (std::size_t i = 0; i < inquiries_.size(); ++i) {
-    for (Explanation& one : inquiries_[i].explanations()) {
+  for (Inquiry& inquiry : inquiries_) {
+    for (Explanation& one : inquiry.explanations()) {
       one.lacking_ns *= static_cast<double>(inquiries_.size());
       notes.add({}, one.flags);
       if (one.obstacle.empty()) {
@@ -82,16 +83,17 @@ Findings Study::answer() {
         findings.notes.push_back(fmt::format("rib: no explanation of {}, which {}", one.title, one.obstacle));
         findings.status = 1;
       }
+      folded += folded_stacks(one.losses, one.title);
       all.push_back(std::move(one));
     }
     if (!question_.footprint_file) continue;
-    const Subject& subject = question_.subjects[i];
-    Table table = footprint_table(inquiries_[i].footprint(), subject.name + subject.distinction);
+    Table table = inquiry.footprint_rows();
     footprints.columns = table.columns;
     std::ranges::move(table.rows, std::back_inserter(footprints.rows));
   }
   findings.rows = table_of(all, false);
   std::ranges::move(notes.lines(), std::back_inserter(findings.notes));
+  if (question_.folded_file) findings.files[*question_.folded_file] = folded;
   if (question_.footprint_file) {
     std::ostringstream text;
     write_table(text, footprints, Format::csv);

@@ -13,6 +13,7 @@ struct Question {
   After after;
   std::optional<double> budget_ns;  ///< which the subjects share
   std::optional<std::filesystem::path> footprint_file;
+  std::optional<std::filesystem::path> folded_file;
   std::filesystem::path folder;  ///< for the linker's orders
   std::string ab_options;        ///< what `rib ab` needs to build and set the same subject
 };

@@ -13,8 +13,7 @@
 namespace rib::explain {
 namespace {
 
-/// A cause is named from the first share, and gets advice from the second.
-constexpr double named_share = 0.05;
+/// A cause gets advice from this share.
 constexpr double large_share = 0.15;
 constexpr std::uint64_t lines_in_a_page = 64;
 
@@ -30,10 +29,42 @@ std::string lines_on_pages(const Extent& extent) {
 /// ", beginning with X", if an intervention has shown that X costs something.
 std::string beginning_with(const std::vector<Place>& places) {
   const std::vector<Place> first = ranked(places, 1);
-  // Nobody can edit the table through which a library is called.
-  return !first.empty() && is_shown(first.front().extra_ns) && !first.front().name.starts_with(".plt")
+  return !first.empty() && is_shown(first.front().extra_ns)
              ? ", beginning with " + short_name(first.front().name)
              : "";
+}
+
+/// A long one loses its outer calls first, but keeps its end and the user's last function.
+std::string chain_of(const Losses::Path& path) {
+  constexpr std::size_t most_bytes = 100;
+  std::vector<std::string> names;
+  names.reserve(path.calls.size());
+  for (const std::string& name : path.calls)
+    names.push_back(name == Losses::kernel_name ? name : short_function_name(name));
+  const auto text = [&] {
+    std::vector<std::string> shown;
+    std::ranges::unique_copy(
+        names, std::back_inserter(shown),
+        [](const std::string& one, const std::string& next) { return one == "..." && next == one; });
+    return join(shown, " > ");
+  };
+  for (std::size_t i = 0; i + 2 < names.size() && text().size() > most_bytes; ++i) {
+    if (i != path.last_own) names[i] = "...";
+  }
+  return text();
+}
+
+std::string advice_on_path(const Losses::Path& path) {
+  const Extent& extent = path.place.extent;
+  std::string advice = "Begin with " + chain_of(path) + ".";
+  if (extent.lines > 0) {
+    advice += fmt::format(" Its code is {}, with {} {}.", lines_on_pages(extent), extent.branches,
+                          extent.branches == 1 ? "branch" : "branches");
+  }
+  if (!path.place.source.empty())
+    advice += " The line of yours that loses most is " +
+              one_line(std::filesystem::path(path.place.source).filename().native()) + ".";
+  return advice;
 }
 
 std::string why_it_ends(const trace::Footprint::Facts& facts) {
@@ -96,8 +127,7 @@ std::string advice_on_translations(const Places& places) {
 }
 
 std::string advice_on_code(const Places& places, const std::filesystem::path& order_file) {
-  std::string advice = fmt::format("it runs {}. Make the path shorter{}.", bytes(places.all_code.used_bytes),
-                                   beginning_with(places.functions));
+  std::string advice = fmt::format("it runs {}. Make the path shorter.", bytes(places.all_code.used_bytes));
   if (places.functions.empty()) return "make the path shorter.";
 
   std::map<std::string, std::uint64_t> lines_by_file;
@@ -148,16 +178,14 @@ std::vector<std::string> describe_causes(const Explanation& explanation) {
     return {
         "No slowdown is shown, so there is nothing to explain yet; more --runs would narrow the interval."};
   std::vector<std::string> parts;
-  double rest = 1;
-  for (const Cause cause : causes.shown(named_share)) {
+  for (const Cause cause : causes.shown()) {
     parts.push_back(
         fmt::format("{} {}", cause_names[static_cast<std::size_t>(cause)], percent(causes.share_of(cause))));
-    rest -= causes.share_of(cause);
   }
   if (parts.empty()) return {"No intervention showed a cause."};
   std::vector lines = {"The extra time is due to: " + join(parts, ", ") + "."};
-  if (rest >= named_share)
-    lines.back() += fmt::format(" The other {} could not be told apart.", percent(rest));
+  if (causes.not_told_apart() >= 0.005)
+    lines.back() += fmt::format(" The other {} could not be told apart.", percent(causes.not_told_apart()));
   constexpr double least_learnt = 0.25;
   if (explanation.facts.has_one_path && explanation.facts.calls > 1 && is_shown(causes.learnt_ns) &&
       causes.learnt_ns.value > least_learnt * causes.warm_ns &&
@@ -171,7 +199,37 @@ std::vector<std::string> describe_causes(const Explanation& explanation) {
   return lines;
 }
 
+std::vector<std::string> describe_losses(const Explanation& explanation) {
+  if (!explanation.not_sampled.empty())
+    return {"Its functions have no times, since " + one_line(explanation.not_sampled) + "."};
+  const Losses& losses = explanation.losses;
+  if (losses.functions.empty()) return {};
+  const double total_ns = explanation.causes.total_ns.value;
+  std::vector<std::string> lines = {
+      "These paths lose most. Each holds its last function, and the lesser calls that it makes."};
+  const std::span paths(losses.paths);
+  for (const Losses::Path& path : paths.first(explanation.shown_count(paths))) {
+    const Estimate share = path.place.extra_ns.times(1 / total_ns);
+    if (is_shown(share))
+      lines.push_back(fmt::format("{:>4} in {}", percent(std::min(share.value, 1.0)), chain_of(path)));
+  }
+  if (lines.size() == 1)
+    lines = {"No path surely loses time; more --runs would narrow the functions' intervals."};
+  double kernel_ns = 0;
+  for (const Losses::Function& function : losses.functions) kernel_ns += function.kernel_ns;
+  if (kernel_ns >= 0.01 * total_ns) {
+    lines.push_back(fmt::format(
+        "The kernel has {} of the extra time. That counts for the functions that made the system calls, "
+        "above all {}.",
+        percent(std::min(kernel_ns / total_ns, 1.0)),
+        short_function_name(
+            std::ranges::max_element(losses.functions, {}, &Losses::Function::kernel_ns)->place.name)));
+  }
+  return lines;
+}
+
 std::vector<std::string> describe_footprint(const Explanation& explanation) {
+  if (!explanation.is_traced) return {};
   const trace::Footprint::Facts& facts = explanation.facts;
   const Places& places = explanation.places;
   std::vector<std::string> lines;
@@ -207,7 +265,7 @@ std::vector<std::string> describe_footprint(const Explanation& explanation) {
   }
   if (facts.system_calls > 0) {
     lines.push_back(
-        fmt::format("It makes {}. The kernel's code and data are not traced, and count mostly as other.",
+        fmt::format("It makes {}. The kernel's code and data are not traced, so their cause is mostly other.",
                     counted(facts.system_calls, "system call")));
   }
   if (facts.other_threads > 0) lines.emplace_back("It has other threads, which are not traced.");
@@ -225,6 +283,9 @@ std::string linker_order(const Explanation& explanation) {
 
 std::vector<std::string> advise(const Explanation& explanation, const std::filesystem::path& order_file) {
   std::vector<std::string> lines;
+  const std::vector<Losses::Path>& paths = explanation.losses.paths;
+  if (!paths.empty() && is_shown(paths.front().place.extra_ns))
+    lines.push_back(advice_on_path(paths.front()));
   for (const Cause cause : explanation.causes.shown(large_share)) {
     const std::string advice =
         cause == Cause::data           ? advice_on_data(explanation.places)

@@ -139,7 +139,8 @@ void note_instruction(std::uint64_t address, const Decoded& decoded) {
     stepping.entries_at_timer = steps.entries.size() - 1;
     stepping.executed_at_timer = steps.executed - 1;
   }
-  steps.entries.push_back({address, decoded.instruction.length});
+  steps.entries.push_back({address, decoded.instruction.length, Steps::Entry::Kind::instruction,
+                           decoded.instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE});
   ++steps.executed;
   for (const ZydisDecodedOperand& operand :
        std::span(decoded.operands).first(decoded.instruction.operand_count)) {
