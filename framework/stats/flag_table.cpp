@@ -126,6 +126,10 @@ constexpr auto all_flags = std::to_array<Flag>({
     {.name = flag::near_floor,
      .advice = "The timer's own cost, which each timed segment pays, is over a tenth of the time, or its "
                "step is as coarse. Do more work between each start and stop."},
+    {.name = flag::near_floor,
+     .topic = Topic::watch,
+     .advice = "The timer's own cost is over a tenth of the warm time, so take the slowdown as a lower "
+               "bound, or watch a function that calls this one."},
     {.name = flag::disturbed,
      .applies = often<was_disturbed>,
      .advice = "Other programs took over a tenth of the CPU, or of a co-runner's, which then interfered "

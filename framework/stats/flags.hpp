@@ -42,7 +42,7 @@ inline constexpr std::string_view shared_code = "shared-code";
 }  // namespace flag
 
 /// What a row is about. One word may need other advice for each.
-enum class Topic { point, profile, prediction };
+enum class Topic { point, profile, prediction, watch };
 
 /// Whether just waiting as long explains over half of a slowdown that is worth explaining.
 bool is_mostly_waiting(double slowdown, double idle_slowdown);

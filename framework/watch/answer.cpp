@@ -193,7 +193,7 @@ Findings findings_of(const Observation& seen, const Names& names, const std::str
   FlagNotes notes;
   std::size_t untold = 0;
   for (const Result& result : results) {
-    notes.add({}, result.flags());
+    notes.add({}, result.flags(), Topic::watch);
     if (result.seen->calls == 0 && result.seen->match.refusal.empty()) continue;
     answer.sentences.size() < most_told ? answer.sentences.push_back(sentence_for(result)) : void(++untold);
   }

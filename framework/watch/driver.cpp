@@ -12,6 +12,7 @@
 #include "platform/timer.hpp"
 #include "profile/program.hpp"
 #include "run/describe.hpp"
+#include "run/keep.hpp"
 
 namespace rib::watch {
 namespace {
@@ -25,18 +26,6 @@ std::jthread start_deaf(const std::function<void(const std::stop_token&)>& work)
   std::jthread thread(work);
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   return thread;
-}
-
-/// The wait for a locked store ends with the program.
-void keep_answers(const BatchOptions& options, std::span<const AnswerRecord> answers,
-                  const std::stop_token& ended) {
-  const auto write = [&](Store& store) { store.add_answers(answers); };
-  try {
-    Store store = Store::open_or_create(options.store, [&] { return ended.stop_requested(); });
-    write(store);
-  } catch (const StoreBusy&) {
-    Store::keep_beside(options.store, write);
-  }
 }
 
 }  // namespace
@@ -69,7 +58,10 @@ int drive(const Question& question, BatchOptions options, const Output& output) 
       findings.answers.front().subject = one_line(join(words, " "));
       const std::vector<AnswerRecord> records = records_of("watch", findings, machine, started);
       print_findings(findings, output.format, std::cerr);
-      keep_answers(options, records, ended);
+      // The wait for a locked store ends with the program.
+      add_or_keep(
+          options.store, [&](Store& store) { store.add_answers(records); },
+          [&] { return ended.stop_requested(); });
       is_answered = true;
       output.pictures.draw(findings.answers.front().charts);
     } catch (const std::exception& error) {
