@@ -47,8 +47,8 @@ struct Protocol {
   /// If above 0, the first subject is traced before its samples, for at most this long. Levelling needs that.
   double tracing_ns = 0;
   bool traces_one_call = false;  ///< since its calls are known to be alike
-  /// The calls that follow each of the first subject's turns, to find where it spends its time. They give no
-  /// times.
+  /// The calls that follow each sample of the first subject, to find where it spends its time. They give no
+  /// times. The block must be 1.
   std::uint64_t sampled_calls = 0;
   /// Unless it is `none`, the subjects are one another's interferers. Arm 2n is then subject n among the
   /// others, and arm 2n + 1 is that subject alone.

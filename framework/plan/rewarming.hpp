@@ -33,6 +33,9 @@ class Rewarming {
     return std::min(std::max(2 * away_ns, predictor_calls * call_ns), settle_ns);
   }
 
+  /// For calls that must end at a planned time, and so cannot be judged.
+  static double blind_ns(double call_ns) { return std::clamp(limit_ns(call_ns, 0), 100e3, settle_ns / 2); }
+
   /// For estimates: two windows, or the limit in about one turn of four.
   static double usual_ns(double call_ns, double away_ns) {
     const double least_ns = 2 * static_cast<double>(window_for(call_ns)) * call_ns;

@@ -15,12 +15,12 @@ namespace {
 
 // The letters are those of explain_subjects.cpp. Each cause leads in some, and `a` loses nothing. The method
 // was fixed before the second half was run.
-const Words first_cases = {"d1 b4 a1 s1 t1",       "t1 a1 d4 c1 b1",  "b1 t8 s1 a2 d1",   "a1 c4 t1 k1 b1",
-                           "s1 d1 a1 j1 t1",       "d4 b16 a8 t4 c2", "b2 a16 d16 t8 j1", "c2 t32 a8 d4 b2",
-                           "t16 d32 b8 a32 s1 c4", "k1 s1 b2 a1 t1"};
-const Words second_cases = {"a1 t1 k1 b4 c1",    "c1 b12 k1 a8 t8", "j1 a24 t8 b32 c2", "c1 a1 b1 t64 k1",
-                            "a16 t256 b2 c2 k1", "b1 a1 t1 c4 k1",  "t4 j1 b1 k1 a1",   "k1 a1 t1 c1 s1",
-                            "b8 a32 t16 d16 j1", "s1 d3 k1 a2 t2"};
+const Words first_cases = {"a1 t1 k1 b4 c1",    "c1 b12 k1 a8 t8", "j1 a24 t8 b32 c2", "c1 a1 b1 t64 k1",
+                           "a16 t256 b2 c2 k1", "b1 a1 t1 c4 k1",  "t4 j1 b1 k1 a1",   "k1 a1 t1 c1 s1",
+                           "b8 a32 t16 d16 j1", "s1 d3 k1 a2 t2"};
+const Words second_cases = {"t2 b6 c1 a1 k1",    "k1 t4 a4 c2 b16",  "a12 c1 b24 t16 k1", "k1 t192 a1 c1 d1",
+                            "c1 a6 k1 t512 b1",  "t2 c4 k1 a1 b1",   "a2 k1 c1 j1 t8",    "c1 s1 t2 a1 k1",
+                            "d24 j1 a28 b4 t32", "b1 a1 d2 t4 c1 k1"};
 
 double seconds_of(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();

@@ -33,11 +33,10 @@ TEST_CASE("a hit has the stack from the running function out to the one that sta
   const Protocol protocol{.arms = {Arm()}};
   detail::Ledger ledger(nothing, measure_ticks_per_ns());
   timed_call(ledger);
-  trace::StackSampler sampler(protocol, ledger, 1e9, 1, false);
-  sampler.note_sample(0);
+  trace::StackSampler sampler(protocol, ledger, 1e9, 1e9, 1, false);
   ledger.count_with(&sampler);
   for (int call = 0; call < 200; ++call) {
-    REQUIRE(sampler.set(0));
+    sampler.set(0, call % 8 == 0);
     sampler.begin_call();
     timed_call(ledger);
     sampler.end_call();

@@ -63,7 +63,7 @@ struct Aim {
   /// call's time vary.
   [[nodiscard]] Shot next(std::int64_t margin) const {
     const std::size_t segment = shots % segments;
-    if (arrivals[segment].count() == 0) return {};
+    if (arrivals[segment].count() == 0 || times.count() == 0) return {};
     const std::int64_t opening = arrivals[segment].high();
     if (delays.count() < 2) return {Shot::Kind::blank, segment, opening, opening + opening / 8 + 32 * margin};
     const std::int64_t window = times.high() + times.high() / 5 + delays.high() - delays.low() + 2 * margin;

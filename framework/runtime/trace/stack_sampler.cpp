@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "plan/rewarming.hpp"
 #include "platform/arch/core.hpp"
 #include "runtime/trace/arch/interruption.hpp"
 #include "runtime/trace/fault_guard.hpp"
@@ -32,13 +33,14 @@ std::int64_t ticks_between(Ticks from, Ticks to) { return static_cast<std::int64
 }  // namespace
 
 StackSampler::StackSampler(const Protocol& protocol, const detail::Ledger& ledger, double warm_ticks,
-                           std::uint64_t seed, bool awake)
+                           double call_ns, std::uint64_t seed, bool awake)
     : protocol_(protocol), ledger_(ledger), awake_(awake), aims_(protocol.arms.size()) {
   std::uint64_t segments = 0;
   for (const detail::Tally& tally : ledger.tallies) segments += tally.segments;
   if (segments > Aim::most_segments ||
       warm_ticks * static_cast<double>(segments) > longest_aimed_ns * ledger.ticks_per_ns)
     period_ticks_ = ticks_of(period_ns);
+  warming_ticks_ = ticks_of(Rewarming::blind_ns(call_ns));
   std::mt19937_64 random(seed);
   for (Aim& aim : aims_) {
     aim.first_place = std::uniform_real_distribution()(random);
@@ -124,24 +126,19 @@ void StackSampler::wait_for_signal(Ticks until) {
   if (!is_pending_ && seen != 0) aims_[arm_].delays.add(ticks_between(due_, seen));
 }
 
-void StackSampler::note_sample(std::size_t arm) {
-  aims_[arm].times.add(static_cast<std::int64_t>(timed_ticks()));
-}
-
-bool StackSampler::set(std::size_t arm) {
-  if (stacks_.hindrance == Hindrance::none && !owns_signal(on_signal))
-    stacks_.hindrance = Hindrance::uses_signal;
-  if (stacks_.hindrance != Hindrance::none) return false;
+void StackSampler::set(std::size_t arm, bool is_timed) {
+  if (!is_hindered() && !owns_signal(on_signal)) stacks_.hindrance = Hindrance::uses_signal;
   arm_ = arm;
-  if (!aims()) return true;
-  shot_ = aims_[arm].next(ticks_of(margin_ns));
+  is_timed_ = is_timed;
+  shot_ = aims() && !is_hindered() ? aims_[arm].next(ticks_of(margin_ns)) : Aim::Shot();
   set_at_ = tick();
-  if (shot_.kind != Aim::Shot::Kind::dry) set_timer(shot_.due);
-  return true;
+  if (shot_.kind == Aim::Shot::Kind::dry) return;
+  set_timer(is_timed ? shot_.due + ticks_of(longest_delay_ns) : shot_.due);
 }
 
 void StackSampler::begin_call() {
   is_sampled_ = true;
+  is_open_ = false;
   segment_ = 0;
   bracketed_ = 0;
   hits_before_call_ = hits_before_segment_ = stacks_.hits.size();
@@ -153,7 +150,7 @@ void StackSampler::open_segment() {
   Aim& aim = aims_[arm_];
   const std::size_t segment = segment_++;
   bool is_target = !aims();
-  if (!aims() && segment == 0) {
+  if (!aims() && segment == 0 && !is_timed_) {
     repeats_ = true;
     set_timer(std::llround(aim.place() * static_cast<double>(period_ticks_)));
     ++aim.shots;
@@ -162,9 +159,9 @@ void StackSampler::open_segment() {
     aim.arrivals[segment].add(arrival);
     // A segment that is late would be hit more often in its beginning, so that shot is taken again.
     is_target = segment == shot_.segment && shot_.kind == Aim::Shot::Kind::live && arrival <= shot_.opening;
-    aim.shots += is_target ? 1 : 0;
+    aim.shots += is_target && !is_timed_ ? 1 : 0;
     if (is_target) wait_for_signal(set_at_ + static_cast<Ticks>(shot_.opening));
-    if (segment == shot_.segment && shot_.kind == Aim::Shot::Kind::blank)
+    if (segment == shot_.segment && shot_.kind == Aim::Shot::Kind::blank && !is_timed_)
       wait_for_signal(due_ + static_cast<Ticks>(ticks_of(longest_delay_ns)));
   }
   bracketed_ -= tick();
@@ -193,9 +190,16 @@ void StackSampler::read(Counts& /*counts*/) {
 
 void StackSampler::end_call() {
   is_sampled_ = false;
+  if (is_timed_) {
+    if (is_pending_.exchange(false)) stop_timer();
+    settle_segment();
+    aims_[arm_].times.add(static_cast<std::int64_t>(timed_ticks()));
+    return;
+  }
   if (aims()) wait_for_signal(due_ + static_cast<Ticks>(ticks_of(longest_delay_ns)));
   if (aims() && is_pending_) stacks_.hindrance = Hindrance::uses_signal;
   if (!aims() || is_pending_) stop_timer();
+  is_pending_ = false;
   settle_segment();
   ++stacks_.calls;
 

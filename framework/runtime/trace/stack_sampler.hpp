@@ -20,22 +20,22 @@ namespace rib::trace {
 /// long one a hit after every period. Only one may exist at a time.
 class StackSampler : public detail::Counters {
  public:
-  /// The protocol and the subject's ledger must outlive it. `warm_ticks` is the timed part of a warm call.
-  /// With `awake` every arm keeps the vector units in use while it waits, and otherwise only those without a
-  /// treatment do.
-  StackSampler(const Protocol& protocol, const detail::Ledger& ledger, double warm_ticks, std::uint64_t seed,
-               bool awake);
+  /// The protocol and the subject's ledger must outlive it. `warm_ticks` is the timed part of a warm call,
+  /// and `call_ns` all of it. With `awake` every arm keeps the vector units in use while it waits, and
+  /// otherwise only those without a treatment do.
+  StackSampler(const Protocol& protocol, const detail::Ledger& ledger, double warm_ticks, double call_ns,
+               std::uint64_t seed, bool awake);
   StackSampler(const StackSampler&) = delete;
   StackSampler& operator=(const StackSampler&) = delete;
   ~StackSampler() override;
 
-  /// Call it after each ordinary sample, while the ledger still holds that.
-  void note_sample(std::size_t arm);
-
-  /// Sets the timer for one call, unless sampling is impossible. Returns whether it did.
-  bool set(std::size_t arm);
-  /// Whether that has disturbed a call that is short enough to feel it, so that untimed ones must come first.
-  [[nodiscard]] bool aims() const { return period_ticks_ == 0; }
+  /// Sets the timer for one call, unless sampling is impossible. One that `is_timed` goes through the same
+  /// steps and is not hit, so that the times are those of calls like the hit ones.
+  void set(std::size_t arm, bool is_timed);
+  /// Setting a timer may cost a guest all that its branch predictor has learnt, so untimed calls must follow
+  /// until this tick.
+  [[nodiscard]] Ticks warm_at() const { return set_at_ + static_cast<Ticks>(warming_ticks_); }
+  [[nodiscard]] bool is_hindered() const { return stacks_.hindrance != Hindrance::none; }
   /// The sampled call lies between these two.
   void begin_call();
   void end_call();
@@ -66,6 +66,7 @@ class StackSampler : public detail::Counters {
   void wait_for_signal(Ticks until);
   void open_segment();
   void settle_segment();
+  [[nodiscard]] bool aims() const { return period_ticks_ == 0; }
   [[nodiscard]] Ticks timed_ticks() const;
   [[nodiscard]] std::int64_t ticks_of(double ns) const;
 
@@ -73,6 +74,7 @@ class StackSampler : public detail::Counters {
   const detail::Ledger& ledger_;
   bool awake_;
   std::int64_t period_ticks_ = 0;
+  std::int64_t warming_ticks_ = 0;
   timer_t timer_{};
   bool has_timer_ = false;
   stack_t earlier_stack_{};
@@ -88,6 +90,7 @@ class StackSampler : public detail::Counters {
   Aim::Shot shot_;
   Ticks set_at_ = 0;
   Ticks due_ = 0;
+  bool is_timed_ = false;
   bool is_sampled_ = false;
   bool is_open_ = false;
   std::size_t segment_ = 0;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "plan/rewarming.hpp"
 #include "stats/flags.hpp"
 #include "stats/looks.hpp"
 
@@ -130,18 +131,17 @@ void Inquiry::ask() {
 
 void Inquiry::sample_stacks(const Costs& pair) {
   constexpr double usual_ns = 4e9;
-  constexpr double fewest_calls = 600;
-  constexpr double rewarming_ns = 200e3;
+  constexpr double fewest_calls = 1200;
   const PointSummary& row = lab_.rows(*survey_).front();
-  const double calls_ns =
-      std::fmax(row.interfere_ns.value, 0) + row.ns.value + 3 * pair.call_ns + rewarming_ns;
+  const double calls_ns = std::fmax(row.interfere_ns.value, 0) + row.ns.value +
+                          2 * (pair.call_ns + Rewarming::blind_ns(pair.call_ns));
   const double most_ns = effort_.budget_ns / 3;
   const double run_ns = std::min(std::max(usual_ns, fewest_calls * calls_ns), most_ns) / sampled_runs;
   // A run needs several of the undisturbed pairs, which give the times.
   Protocol protocol = paired_protocol(after_.slowed_arm());
-  protocol.sampled_calls = static_cast<std::uint64_t>(std::clamp(run_ns / (8 * calls_ns), 2.0, 8.0));
+  protocol.sampled_calls = static_cast<std::uint64_t>(std::clamp(run_ns / (16 * calls_ns), 2.0, 8.0));
   Costs costs = pair;
-  costs.repeat_ns += static_cast<double>(protocol.sampled_calls) * calls_ns;
+  costs.repeat_ns = static_cast<double>(protocol.sampled_calls + 1) * calls_ns;
   measure(sampling_, "sampled", protocol,
           {.runs = lab_.runs(sampled_runs),
            .limits = {fewest_repeats, 1000, run_ns},

@@ -30,19 +30,6 @@ struct Explanation {
 
   [[nodiscard]] bool is_slower() const { return causes.finding == Causes::Finding::slower; }
   [[nodiscard]] bool has_causes() const { return is_slower() && lacking_ns == 0; }
-  /// How many of some ranked functions or paths people are shown: until they hold most of the extra time and
-  /// the next is small.
-  template <class Loss>
-  [[nodiscard]] std::size_t shown_count(std::span<const Loss> ranked) const {
-    constexpr std::size_t most = 12;
-    double share = 0;
-    for (std::size_t count = 0; count < ranked.size(); ++count) {
-      const double next = ranked[count].place.extra_ns.value / causes.total_ns.value;
-      if (count == most || next < 0.01 || (share >= 0.85 && next < 0.05)) return count;
-      share += next;
-    }
-    return ranked.size();
-  }
 };
 
 struct Effort {

@@ -11,9 +11,8 @@
 namespace rib::explain {
 namespace {
 
-/// Of the extra time. A call that loses less is part of its caller's path.
-constexpr double least_branching_share = 0.05;
-constexpr double least_path_share = 0.01;
+/// Of the extra time. A call that holds less is part of its caller's path.
+constexpr double least_path_share = 0.08;
 
 using FunctionKey = std::pair<std::string, std::string>;
 
@@ -134,12 +133,16 @@ std::vector<Losses::Path> paths_of(std::span<const Entry> entries, std::size_t r
   ends.reserve(entries.size());
   for (const Entry& entry : entries)
     ends.push_back(tree.add(stack_of(*entry.hit, false), entry.ns / static_cast<double>(runs)));
-  std::vector<std::size_t> holders(tree.nodes.size());  // a caller comes before its callees
+  // A caller comes before its callees.
+  std::vector<double> claimed_ns(tree.nodes.size());  // by the paths at and below each
+  std::vector<std::size_t> holders(tree.nodes.size());
+  for (std::size_t node = holders.size() - 1; node > 0; --node) {
+    const Tree::Node& call = tree.nodes[node];
+    if (call.parent == 0 || call.ns - claimed_ns[node] >= least_path_share * total_ns) holders[node] = node;
+    claimed_ns[call.parent] += holders[node] == node ? call.ns : claimed_ns[node];
+  }
   for (std::size_t node = 1; node < holders.size(); ++node) {
-    const std::size_t parent = tree.nodes[node].parent;
-    const bool branches =
-        holders[parent] == parent && tree.nodes[node].ns >= least_branching_share * total_ns;
-    holders[node] = branches ? node : holders[parent];
+    if (holders[node] != node) holders[node] = holders[tree.nodes[node].parent];
   }
   std::map<std::size_t, std::pair<Sum, Losses::Path>> held;
   std::set<std::string_view> own_names;
@@ -157,8 +160,7 @@ std::vector<Losses::Path> paths_of(std::span<const Entry> entries, std::size_t r
       path.calls.emplace(path.calls.begin(), tree.nodes[node].name);
     for (std::size_t i = 0; i < path.calls.size(); ++i)
       path.last_own = own_names.contains(path.calls[i]) ? i : path.last_own;
-    if (end != 0 && path.place.extra_ns.value >= least_path_share * total_ns)
-      paths.push_back(std::move(path));
+    if (path.place.extra_ns.value >= 0.01 * total_ns) paths.push_back(std::move(path));
   }
   std::ranges::stable_sort(paths, std::greater(),
                            [](const Losses::Path& path) { return path.place.extra_ns.value; });

@@ -68,6 +68,19 @@ class Rows {
   const Explanation& explanation_;
 };
 
+/// Until they hold most of the extra time and the next is small. Where the loss is spread thinly, the paths
+/// say more.
+std::size_t shown_functions(std::span<const Losses::Function> ranked, double total_ns) {
+  constexpr std::size_t most = 10;
+  double share = 0;
+  for (std::size_t count = 0; count < ranked.size(); ++count) {
+    const double next = ranked[count].place.extra_ns.value / total_ns;
+    if (count == most || next < 0.01 || (share >= 0.85 && next < 0.05)) return count;
+    share += next;
+  }
+  return ranked.size();
+}
+
 void add_explanation(Sheet& sheet, const Explanation& explanation) {
   const Causes& causes = explanation.causes;
   const Extent& code = explanation.places.all_code;
@@ -93,7 +106,7 @@ void add_explanation(Sheet& sheet, const Explanation& explanation) {
   const bool for_people = sheet.is_for_people();
   const std::span functions(explanation.losses.functions);
   for (const Losses::Function& function :
-       functions.first(for_people ? explanation.shown_count(functions) : functions.size()))
+       functions.first(for_people ? shown_functions(functions, causes.total_ns.value) : functions.size()))
     rows.add("function", function.place, share_of(function.place), &function);
   for (const Losses::Path& path : explanation.losses.paths) {
     Place place = path.place;

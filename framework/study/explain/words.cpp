@@ -207,8 +207,7 @@ std::vector<std::string> describe_losses(const Explanation& explanation) {
   const double total_ns = explanation.causes.total_ns.value;
   std::vector<std::string> lines = {
       "These paths lose most. Each holds its last function, and the lesser calls that it makes."};
-  const std::span paths(losses.paths);
-  for (const Losses::Path& path : paths.first(explanation.shown_count(paths))) {
+  for (const Losses::Path& path : losses.paths) {
     const Estimate share = path.place.extra_ns.times(1 / total_ns);
     if (is_shown(share))
       lines.push_back(fmt::format("{:>4} in {}", percent(std::min(share.value, 1.0)), chain_of(path)));
