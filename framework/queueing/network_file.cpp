@@ -187,9 +187,14 @@ void place_stations(std::span<const Section> sections, Network& network) {
           fmt::format("an earlier station on '{}' gives it {}", one_line(name), processor.servers));
     processor.servers = count;
   }
-  // The customers of its own processor count in any case.
-  for (std::size_t k = 0; k < sections.size(); ++k)
+  for (std::size_t k = 0; k < sections.size(); ++k) {
+    // The customers of its own processor count in any case.
     std::erase_if(network.stations[k].sharers, [&](std::size_t other) { return places[other] == places[k]; });
+    // A slip in the name would give the station a processor of its own.
+    const Setting* const on = sections[k].find("on");
+    if (on != nullptr && network.processors[places[k]].stations.size() == 1)
+      fmt::print(stderr, "rib: warning: {}: no other station is on '{}'\n", on->where, one_line(on->text()));
+  }
 }
 
 void require_solvable(const NetworkFile& file, const Setting& customers) {
