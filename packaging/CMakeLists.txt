@@ -33,7 +33,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib-config-version.cmake DESTINATION $
 # their places, so that the manual's links work.
 foreach(folder docs examples experiments plots results)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION ${CMAKE_INSTALL_DATADIR}/rib FILES_MATCHING
-          REGEX "\\.(c|cpp|csv|gp|hpp|md|png|rs|toml)$" REGEX "/results/[^.]*$|/rust/target$" EXCLUDE)
+          REGEX "\\.(c|cpp|csv|gp|hpp|md|png|py|rs|toml)$" REGEX "/results/[^.]*$|/rust/target$" EXCLUDE)
 endforeach()
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/watch-redis.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples)
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/server/run.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples/server)

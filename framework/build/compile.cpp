@@ -34,6 +34,26 @@ Words joined(Words first, const Words& second) {
   return first;
 }
 
+/// Otherwise the linker would complain of symbols that mean nothing to the user.
+void refuse_other_frameworks(const fs::path& source) {
+  const std::string text = read_setting(source).value_or("");
+  const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
+  if (has("benchmark/benchmark.h") || has("<rib/") || has("\"rib/")) return;
+  const bool is_catch = (has("catch2/") || has("catch.hpp") || has("catch_amalgamated")) && has("BENCHMARK");
+  if (!is_catch && !(has("nanobench.h") && has("Bench"))) return;
+  throw InputError(fmt::format(
+      "{} is written for {}, whose benchmarks RIB cannot run. For each {}, write:\n\n"
+      "  #include <benchmark/benchmark.h>\n"
+      "  static void Name(benchmark::State& state) {{\n"
+      "    // the set-up\n"
+      "    for (auto _ : state) benchmark::DoNotOptimize(work());\n"
+      "  }}\n"
+      "  BENCHMARK(Name);\n\n"
+      "RIB has that header, and supplies main.",
+      one_line(source.native()), is_catch ? "Catch2" : "nanobench",
+      is_catch ? R"(BENCHMARK("Name") { return work(); })" : R"(Bench().run("Name", [&] { work(); }))"));
+}
+
 /// With these the compiler reads files that the preprocessor does not see.
 bool reads_unseen_files(const Words& command, const std::string& preprocessed) {
   const auto reads = [](const std::string& word) {
@@ -158,6 +178,7 @@ Words executable_flags() {
 }
 
 Recipe recipe_for(bool as_c, const Words& sources, const Words& own_flags) {
+  for (const std::string& source : sources) refuse_other_frameworks(source);
   const auto command_in = [&](bool is_c) {
     return command_for(is_c, sources, joined(own_flags, given_flags()));
   };

@@ -9,6 +9,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "base/python_files.hpp"
 #include "base/text.hpp"
 #include "build/elf.hpp"
 #include "build/parts.hpp"
@@ -51,10 +52,36 @@ const std::vector<fs::path>& known_libraries(const fs::path& file) {
   return known.at(file);
 }
 
+/// The command may be a script that chooses an interpreter, as pyenv's is. A virtual environment goes by its
+/// link, so that stays.
+fs::path find_python() {
+  const char* const named = std::getenv("PYTHON");
+  const std::string command = named != nullptr && *named != '\0' ? named : "python3";
+  const ProcessResult result =
+      run_process({"env", "--", command, "-c",
+                   "import sys; sys.implementation.name == 'cpython' and sys.version_info >= (3, 9) and "
+                   "print('\\0' + sys.executable, end='')"});
+  const std::size_t at = result.out.find('\0');
+  if (result.status != 0 || at == std::string::npos) {
+    throw InputError(one_line(
+        fmt::format("needs CPython 3.9 or later, which '{}' is not; name one in the variable PYTHON. {}",
+                    command, trim(result.err))));
+  }
+  return result.out.substr(at + 1, result.out.find('\n', at) - at - 1);
+}
+
+const fs::path& python_interpreter() {
+  static const fs::path found = find_python();
+  return found;
+}
+
 }  // namespace
 
-Launch::Launch(const fs::path& plugin) {
-  if (plugin.empty()) return;
+Launch::Launch(const fs::path& given) {
+  if (given.empty()) return;
+  if (is_python(given) && !fs::is_regular_file(given))
+    throw InputError("cannot be loaded: there is no such file");
+  const fs::path plugin = is_python(given) ? python_interpreter() : given;
   const FileKind kind = kind_of(plugin);
   if (kind == FileKind::static_program)
     throw InputError("is linked statically, so RIB's runtime cannot join it; leave out -static");
@@ -80,6 +107,7 @@ Launch::Launch(const fs::path& plugin) {
   }
   if (kind == FileKind::program) {
     command_ = {program_ = plugin};
+    if (is_python(given)) command_.insert(command_.end(), {"-c", python_program});
     return;
   }
   // The libraries of a preloaded object would come after the C library, and so lose their malloc.

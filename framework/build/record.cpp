@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/python_files.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "build/checkout.hpp"
@@ -54,6 +55,9 @@ std::string file_name(const std::string& path) { return fs::path(path).filename(
 bool is_system_file(const fs::path& file) {
   const std::string& path = file.native();
   const auto holds = [&](const std::string& part) { return path.find(part) != std::string::npos; };
+  // An interpreter and its standard library, but not the packages that were installed for it.
+  if ((holds("/lib/python3.") && !holds("-packages/")) || holds("/libpython3") || holds("/bin/python3"))
+    return true;
   if (lies_in(file, "/usr") && !lies_in(file, "/usr/local") && !lies_in(file, "/usr/src")) return true;
   return std::ranges::any_of(split("/lib /lib64 /bin /sbin /dev", ' '),
                              [&](const std::string& folder) { return lies_in(file, folder); }) ||
@@ -68,7 +72,8 @@ bool may_load_more(const BuildRecord& record) {
   const auto can_load = [](const fs::path& file) {
     return mentions(file, {"dlopen", "dlmopen", "g_module_open"});
   };
-  return can_load(record.path) || std::ranges::any_of(record.loaded, [&](const auto& file) {
+  return is_python(record.path) || can_load(record.path) ||
+         std::ranges::any_of(record.loaded, [&](const auto& file) {
            return (checkout_of(file.first) != nullptr || !is_system_file(file.first)) && can_load(file.first);
          });
 }
@@ -87,7 +92,7 @@ BuildRecord record_of(const fs::path& plugin, const Loaded& loaded, const std::s
   }
   // Where a file lies does not change what it does, and equal code is equal whatever it was built from.
   Hash id;
-  id.add(hash_code(plugin)).add(arguments);
+  id.add(is_python(plugin) ? Hash().add(record.file_hash).value() : hash_code(plugin)).add(arguments);
   for (const std::string& file : loaded.files) {
     if (!fs::equivalent(file, plugin)) id.add(record.loaded[file] = digest_of(file));
   }
@@ -130,6 +135,7 @@ std::set<fs::path> files_of(const BuildRecord& record) {
 
 bool is_same_code(const BuildRecord& one, const BuildRecord& other) {
   if (one.id != other.id) return false;
+  if (is_python(one.path)) return one.path == other.path;  // it imports and opens what lies beside it
   std::vector<std::string> apart;
   if (one.path != other.path && (one.command.empty() || other.command.empty())) {
     // A `main` of its own is told where it lies.
@@ -149,12 +155,23 @@ fs::path guest_in(const BuildRecord& host, const BuildRecord& guest) {
     throw InputError(
         one_line(fmt::format("{} and {} take turns in one process, but {}", host.name, guest.name, cause)));
   };
+  if (is_python(guest.path) && !is_python(host.path))
+    refuse("a Python function can run only in the process of another; make it the subject");
+  // A module goes by its path from the file that imports it, and a library by its last name.
+  const auto name_in = [](const BuildRecord& record, const fs::path& file) {
+    return is_python(file) ? file.lexically_relative(fs::path(record.path).parent_path()) : file.filename();
+  };
+  std::multimap<fs::path, std::pair<std::string, std::string>> present;
+  for (const auto& file : host.loaded) present.emplace(name_in(host, file.first), file);
   for (const auto& [path, hash] : guest.loaded) {
-    for (const auto& [other, other_hash] : host.loaded) {
-      if (file_name(path) == file_name(other) && hash != other_hash)
-        refuse(fmt::format("they need different copies of {}: {} and {}", file_name(path), other, path));
+    for (auto [other, end] = present.equal_range(name_in(guest, path));
+         other != end && !host.loaded.contains(path); ++other) {
+      if (hash != other->second.second)
+        refuse(fmt::format("they need different copies of {}: {} and {}", other->first.native(),
+                           other->second.first, path));
     }
   }
+  if (is_python(guest.path)) return guest.path;
   if (!guest.allocator.empty() && file_name(guest.allocator) != file_name(host.allocator)) {
     refuse(
         fmt::format("only the first one's allocator can serve, and the second has its own in {}; link both "

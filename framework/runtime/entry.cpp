@@ -5,8 +5,10 @@
 
 #include <cstdlib>
 
+#include "base/python_files.hpp"
 #include "base/text.hpp"
 #include "runtime/bridge/loading.hpp"
+#include "runtime/bridge/python.hpp"
 #include "runtime/task.hpp"
 
 namespace rib::runtime {
@@ -45,8 +47,11 @@ extern "C" [[gnu::visibility("default")]] int __libc_start_main(Main* main, int 
                                                                 void* initialiser, void* finaliser,
                                                                 void* loaders_finaliser, void* stack_end) {
   auto* const real = reinterpret_cast<decltype(__libc_start_main)*>(dlsym(RTLD_NEXT, "__libc_start_main"));
-  return real(take_task() ? run_task : main, count, words, initialiser, finaliser, loaders_finaliser,
-              stack_end);
+  const bool has_task = take_task();
+  const bool is_interpreter = has_task && count == 3 && std::string_view(words[2]) == python_program;
+  if (is_interpreter) bridge::enter_python([] { return do_task(task()); });
+  return real(has_task && !is_interpreter ? run_task : main, count, words, initialiser, finaliser,
+              loaders_finaliser, stack_end);
 }
 
 }  // namespace rib::runtime

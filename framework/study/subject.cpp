@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "base/python_files.hpp"
 #include "base/text.hpp"
 #include "build/compile.hpp"
 #include "plan/command.hpp"
@@ -23,7 +24,7 @@ bool is_elf_file(const fs::path& path) {
 
 /// A workload's name wins over a program of that name, which is written ./name.
 bool is_plugin(const fs::path& path) {
-  return build::is_source(path) || path.extension() == ".so" ||
+  return build::is_source(path) || is_python(path) || path.extension() == ".so" ||
          (path.native().find_first_of("./") != std::string::npos && is_elf_file(path));
 }
 

@@ -51,6 +51,9 @@ add_library(explain_json OBJECT suites/json.cpp)
 target_link_libraries(explain_json PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
 add_dependencies(explain_paths rib explain_subjects)
 
+rib_test_program(python SOURCES python.cpp)
+add_dependencies(python rib)
+
 rib_test_program(ab SOURCES ab.cpp)
 add_dependencies(ab rib)
 foreach(work 100 101 103 105)

@@ -11,6 +11,7 @@
 
 #include "base/errors.hpp"
 #include "runtime/bridge/fibre.hpp"
+#include "runtime/bridge/python.hpp"
 
 namespace rib::bridge {
 namespace {
@@ -70,7 +71,7 @@ void* load_plugin(const std::string& path) {
 bool has_guests() { return has_loaded; }
 
 std::vector<std::string> loaded_files() {
-  std::vector<std::string> files;
+  std::vector<std::string> files = python_files();
   const auto add = [](dl_phdr_info* object, std::size_t /*size*/, void* all) {
     // The last part stays, since the loader knows a library by that name and not by its link's target.
     const fs::path name = object->dlpi_name;

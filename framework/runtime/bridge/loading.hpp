@@ -27,7 +27,7 @@ void* load_plugin(const std::string& path);
 
 /// Whether RIB has loaded anything into the process since it started.
 bool has_guests();
-/// The canonical paths of the libraries in the process, other than RIB's own.
+/// The canonical paths of the libraries and Python modules in the process, other than RIB's own.
 std::vector<std::string> loaded_files();
 /// The file with the `malloc` or `operator new` in use; empty if they are those of the C and C++ libraries.
 std::string allocator_file();

@@ -8,8 +8,10 @@
 #include <unordered_map>
 
 #include "base/errors.hpp"
+#include "base/python_files.hpp"
 #include "runtime/bridge/c_workload.hpp"
 #include "runtime/bridge/loading.hpp"
+#include "runtime/bridge/python.hpp"
 #include "runtime/bridge/suite.hpp"
 
 namespace rib::bridge {
@@ -71,8 +73,9 @@ std::vector<Offer> load_offers(const std::string& plugin) {
   femode_t callers{};
   fegetmode(&callers);
   fesetmode(FE_DFL_MODE);
-  std::vector<Offer> offers =
-      plugin.empty() ? offers_of_sdk(detail::registrations) : offers_in(load_plugin(plugin), plugin);
+  std::vector<Offer> offers = plugin.empty()      ? offers_of_sdk(detail::registrations)
+                              : is_python(plugin) ? offers_of_python(plugin)
+                                                  : offers_in(load_plugin(plugin), plugin);
   for (Offer& offer : offers) fegetmode(&offer.mode);
   fesetmode(&callers);
   number_namesakes(offers);

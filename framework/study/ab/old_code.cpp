@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/python_files.hpp"
 #include "base/text.hpp"
 #include "build/elf.hpp"
 #include "build/record.hpp"
@@ -72,7 +73,7 @@ double likeness(const fs::path& one, const fs::path& other) {
 
 /// Unlike a plug-in, it is written and not built.
 bool is_benchmark_file(const fs::path& file) {
-  return build::is_source(file) || lower_case(file.native()).ends_with(".toml");
+  return build::is_source(file) || is_python(file) || lower_case(file.native()).ends_with(".toml");
 }
 
 }  // namespace

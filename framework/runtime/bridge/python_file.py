@@ -1,0 +1,59 @@
+"""Runs in the user's interpreter, and finds the workloads of a file."""
+
+from __future__ import annotations
+
+import importlib.util
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from types import TracebackType
+
+PREFIX = "bench_"
+
+
+def refusal_of(function: Callable[..., object]) -> str:
+    """Why a call of it would not do its work; empty if it would."""
+    tests = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
+    if any(test(function) for test in tests):
+        return "a call only makes a generator or a coroutine; write a plain function that runs it"
+    return ""
+
+
+def load(path: str) -> list[tuple[bytes, bytes, Callable[..., object]]]:
+    """Imports the file as `python FILE` would run it, but under its own name."""
+    sys.dont_write_bytecode = True
+    sys.path[:] = [os.path.dirname(path), *filter(None, sys.path)]
+    sys.argv = [path]
+    name = os.path.splitext(os.path.basename(path))[0]
+    while name in sys.modules:
+        name += "_"
+    spec = importlib.util.spec_from_loader(name, None, origin=path)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module.__file__ = path
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec", dont_inherit=True)
+    exec(code, vars(module))
+    return [
+        (key.encode(), refusal_of(value).encode(), value)
+        for key, value in vars(module).items()
+        if key.startswith(PREFIX) and callable(value) and not inspect.isclass(value)
+    ]
+
+
+def describe(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> bytes:
+    """The exception first and then the innermost calls, since a long reason loses its end."""
+    frames = [frame for frame in traceback.extract_tb(trace) if not frame.filename.startswith("<")]
+    lines = [f"{frame.filename}:{frame.lineno} in {frame.name}: {frame.line}" for frame in reversed(frames)]
+    words = " ".join("".join(traceback.format_exception_only(kind, error)).split())
+    return "; at ".join([words, *lines[:8]]).encode(errors="backslashreplace")
+
+
+def imported_files() -> bytes:
+    """The interpreter and the files of its modules, with a NUL after each. Asking a module itself could import more."""
+    spaces = [object.__getattribute__(one, "__dict__") for one in list(sys.modules.values()) if inspect.ismodule(one)]
+    paths = [sys.executable, *(space.get("__file__") for space in spaces)]
+    files = {os.path.realpath(path) for path in paths if isinstance(path, str) and os.path.isfile(path)}
+    return b"".join(os.fsencode(path) + b"\0" for path in sorted(files))
