@@ -3,6 +3,7 @@
 #include "study/explain/losses.hpp"
 
 #include <deque>
+#include <numeric>
 #include <random>
 
 #include "base/text.hpp"
@@ -42,9 +43,9 @@ Losses sampled(const std::vector<TimedStack>& stacks, unsigned seed = 1, int hit
       }
     }
     std::discrete_distribution<std::size_t> choice(times.begin(), times.end());
+    for (explain::NamedHit& kind : kinds) kind.ns = std::reduce(times.begin(), times.end()) / hits;
     for (explain::SampledRun& run : runs) {
-      for (const double ns : times) (is_slowed ? run.slowed_ns : run.warm_ns) += ns;
-      for (int i = 0; i < hits; ++i) run.hits.push_back(kinds[choice(random)]);
+      for (int i = 0; i < hits; ++i) run.push_back(kinds[choice(random)]);
     }
   }
   return explain::losses_of(runs, total_ns);

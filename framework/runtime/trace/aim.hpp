@@ -49,6 +49,7 @@ struct Aim {
     // From the setting of the timer:
     std::int64_t opening = 0;  ///< when the segment is to begin
     std::int64_t due = 0;
+    std::int64_t window = 0;  ///< over which such shots are spread, and so the time that a hit stands for
   };
 
   /// From 0 to 1. Steps of the golden ratio cover that more evenly than random numbers, and so need far fewer
@@ -68,7 +69,7 @@ struct Aim {
     if (delays.count() < 2) return {Shot::Kind::blank, segment, opening, opening + opening / 8 + 32 * margin};
     const std::int64_t window = times.high() + times.high() / 5 + delays.high() - delays.low() + 2 * margin;
     return {Shot::Kind::live, segment, opening,
-            opening - delays.high() - margin + std::llround(place() * static_cast<double>(window))};
+            opening - delays.high() - margin + std::llround(place() * static_cast<double>(window)), window};
   }
 
   double first_place = 0;

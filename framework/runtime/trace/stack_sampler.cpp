@@ -243,10 +243,11 @@ void StackSampler::take_hit(const ucontext_t& context, Ticks now) {
   if (interruption.has_ended_a_wait && !aims()) stacks_.hindrance = Hindrance::ends_waits;
   walk(found_, true);
   // A signal waits for the end of a system call, and then stands for that time too.
-  const double late =
-      aims() ? 0 : static_cast<double>(ticks_between(due_, now)) / static_cast<double>(period_ticks_);
+  const std::int64_t ticks =
+      aims() ? shot_.window * static_cast<std::int64_t>(aims_[arm_].segments)
+             : period_ticks_ + (interruption.was_in_kernel ? ticks_between(due_, now) : 0);
   const std::size_t depth = std::max<std::size_t>(found_.depth, 1);
-  stacks_.hits.push_back({interruption.was_in_kernel ? 1 + late : 1, now,
+  stacks_.hits.push_back({static_cast<double>(ticks) / ledger_.ticks_per_ns, now,
                           static_cast<std::uint32_t>(stacks_.addresses.size()),
                           static_cast<std::uint32_t>(depth), static_cast<std::uint32_t>(arm_),
                           static_cast<std::uint32_t>(ledger_.phase), interruption.was_in_kernel});
@@ -271,6 +272,7 @@ std::string StackSampler::report() {
   if (stacks_.hindrance == Hindrance::none && 2 * calls_with_own_time_ > stacks_.calls)
     stacks_.hindrance = Hindrance::own_time;
   std::erase_if(stacks_.hits, [](const Hit& hit) { return hit.weight == 0; });
+  for (Hit& hit : stacks_.hits) hit.weight /= static_cast<double>(aims_[hit.arm].shots);
   for (const std::uint64_t address : stacks_.addresses) {
     if (!stacks_.functions.contains(address)) stacks_.functions[address] = function_at(address);
   }

@@ -30,7 +30,7 @@ class StackSampler : public detail::Counters {
   ~StackSampler() override;
 
   /// Sets the timer for one call, unless sampling is impossible. One that `is_timed` goes through the same
-  /// steps and is not hit, so that the times are those of calls like the hit ones.
+  /// steps but is not hit, and so shows how long such calls take.
   void set(std::size_t arm, bool is_timed);
   /// Setting a timer may cost a guest all that its branch predictor has learnt, so untimed calls must follow
   /// until this tick.

@@ -23,7 +23,7 @@ enum class Hindrance : std::uint8_t {
 
 /// The timer's signal has found a call running.
 struct Hit {
-  double weight = 1;     ///< the time that it stands for, beside the other hits of its arm
+  double weight = 1;     ///< the nanoseconds of a mean call that it stands for
   std::uint64_t at = 0;  ///< in ticks
   std::uint32_t first_frame = 0;
   std::uint32_t frames = 0;

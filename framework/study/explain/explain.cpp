@@ -137,9 +137,9 @@ void Inquiry::sample_stacks(const Costs& pair) {
                           2 * (pair.call_ns + Rewarming::blind_ns(pair.call_ns));
   const double most_ns = effort_.budget_ns / 3;
   const double run_ns = std::min(std::max(usual_ns, fewest_calls * calls_ns), most_ns) / sampled_runs;
-  // A run needs several of the undisturbed pairs, which give the times.
+  // A run needs several of the timed calls, by which the timer is aimed.
   Protocol protocol = paired_protocol(after_.slowed_arm());
-  protocol.sampled_calls = static_cast<std::uint64_t>(std::clamp(run_ns / (16 * calls_ns), 2.0, 8.0));
+  protocol.sampled_calls = static_cast<std::uint64_t>(std::clamp(run_ns / (8 * calls_ns), 2.0, 8.0));
   Costs costs = pair;
   costs.repeat_ns = static_cast<double>(protocol.sampled_calls + 1) * calls_ns;
   measure(sampling_, "sampled", protocol,
@@ -199,12 +199,10 @@ void Inquiry::add_losses(Explanation& explanation, std::size_t phase) {
     return;
   }
   const Lab::Evidence& evidence = lab_.evidence(*sampling_, phase);
-  const std::vector<std::string>& encoded = lab_.notes(*sampling_).stacks;
   const std::size_t stretches = evidence.is_from_one_process ? evidence.contrasts.front().size() : 1;
   std::vector<SampledRun> runs;
   std::uint64_t calls = 0;
-  for (const std::string& bytes :
-       std::span(encoded).first(std::min(encoded.size(), evidence.arms.front().size()))) {
+  for (const std::string& bytes : lab_.notes(*sampling_).stacks) {
     const trace::Stacks stacks = trace::decode_stacks(bytes);
     explanation.not_sampled = reason_of(stacks.hindrance);
     if (!explanation.not_sampled.empty()) return;
@@ -213,9 +211,7 @@ void Inquiry::add_losses(Explanation& explanation, std::size_t phase) {
     const auto edge = [&](std::size_t stretch) {
       return hits.begin() + static_cast<std::ptrdiff_t>(stretch * hits.size() / stretches);
     };
-    for (std::size_t i = 0; i < stretches; ++i)
-      runs.push_back(
-          {evidence.contrasts[0][runs.size()], evidence.contrasts[1][runs.size()], {edge(i), edge(i + 1)}});
+    for (std::size_t i = 0; i < stretches; ++i) runs.emplace_back(edge(i), edge(i + 1));
   }
   Losses& losses = explanation.losses = losses_of(runs, explanation.causes.total_ns.value);
   if (explanation.is_traced && footprint_.facts.end == trace::End::complete)
@@ -252,6 +248,13 @@ std::vector<Explanation> Inquiry::explanations() {
     }
     one.causes = causes_of(point, phase);
     one.slowdown = row.slowdown;
+    // The causes' runs have few samples of each arm. If they leave even the total in doubt, the sampled runs
+    // may not.
+    if (!one.causes.is_clear() && has_causes && sampling_ &&
+        lab_.failure(*sampling_).kind == Failure::Kind::none && causes_of(*sampling_, phase).is_clear()) {
+      one.causes = causes_of(*sampling_, phase);
+      one.slowdown = lab_.rows(*sampling_)[phase].slowdown;
+    }
     one.is_traced = is_traced;
     one.facts = footprint_.facts;
     one.places = places_;

@@ -34,7 +34,7 @@ struct Explanation {
 
 struct Effort {
   double aim_ns = 2e9;           ///< what the samples of the first runs for the causes should take
-  double patience_ns = 9e9;      ///< until then, more runs follow while the causes' intervals are wide
+  double patience_ns = 8e9;      ///< until then, more runs follow while the causes' intervals are wide
   double budget_ns = 60e9;       ///< what everything may take; a trace gets a third, and so does the sampling
   bool locates = true;           ///< whether the functions and the costliest data are measured
   bool needs_footprint = false;  ///< even of a call that has nothing to explain

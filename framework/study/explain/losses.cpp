@@ -225,26 +225,18 @@ std::vector<NamedHit> named_hits(const trace::Stacks& stacks, std::size_t phase,
 Losses losses_of(std::span<const SampledRun> runs, double total_ns) {
   Losses losses;
   std::vector<Entry> entries;
-  std::size_t counted_runs = 0;
   double sum_ns = 0;
-  for (const SampledRun& run : runs) {
-    double slowed = 0;
-    double warm = 0;
-    for (const NamedHit& hit : run.hits) (hit.is_slowed ? slowed : warm) += hit.weight;
-    if (slowed == 0 || warm == 0) continue;
-    for (const NamedHit& hit : run.hits) {
-      entries.push_back({0, &hit, counted_runs,
-                         hit.weight * (hit.is_slowed ? run.slowed_ns / slowed : -run.warm_ns / warm)});
-      ++(hit.is_slowed ? losses.slowed_hits : losses.warm_hits);
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (const NamedHit& hit : runs[run]) {
+      sum_ns += entries.emplace_back(Entry{0, &hit, run, hit.is_slowed ? hit.ns : -hit.ns}).ns;
+      losses.slowed_hits += hit.is_slowed ? 1 : 0;
     }
-    sum_ns += run.slowed_ns - run.warm_ns;
-    ++counted_runs;
   }
   if (losses.slowed_hits < Losses::fewest_slowed_hits || sum_ns <= 0) return losses;
-  for (Entry& entry : entries) entry.ns *= total_ns * static_cast<double>(counted_runs) / sum_ns;
-  losses.functions = functions_of(entries, counted_runs);
-  losses.paths = paths_of(entries, counted_runs, total_ns);
-  losses.boxes = boxes_of(entries, counted_runs, total_ns);
+  for (Entry& entry : entries) entry.ns *= total_ns * static_cast<double>(runs.size()) / sum_ns;
+  losses.functions = functions_of(entries, runs.size());
+  losses.paths = paths_of(entries, runs.size(), total_ns);
+  losses.boxes = boxes_of(entries, runs.size(), total_ns);
   return losses;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Where the extra time goes. A stack's share of an arm's hits, times the arm's undisturbed time, is its time
-// there. Its time in the slowed call, less that in the warm one, is what it loses, whatever the cause.
+// Where the extra time goes. A stack's hits add up to its time in an arm. Its time in the slowed call, less
+// that in the warm one, is what it loses, whatever the cause.
 
 #include <set>
 #include <span>
@@ -17,15 +17,11 @@ struct NamedHit {
   std::vector<const Call*> calls;  ///< the outermost first
   bool is_slowed = false;
   bool was_in_kernel = false;
-  double weight = 1;
+  double ns = 0;  ///< of a mean call of its arm
 };
 
 /// One phase of one run.
-struct SampledRun {
-  double slowed_ns = 0;
-  double warm_ns = 0;
-  std::vector<NamedHit> hits;
-};
+using SampledRun = std::vector<NamedHit>;
 
 /// The hits of one phase, from a paired protocol.
 std::vector<NamedHit> named_hits(const trace::Stacks& stacks, std::size_t phase, Names& names);
@@ -61,7 +57,6 @@ struct Losses {
   std::vector<Path> paths;          ///< likewise; they share no time
   std::vector<Box> boxes;           ///< each before its callees
   std::size_t slowed_hits = 0;
-  std::size_t warm_hits = 0;
 };
 
 /// The losses are scaled to add up to `total_ns`, and their intervals come from the spread between the runs.
