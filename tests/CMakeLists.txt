@@ -73,7 +73,9 @@ file(GLOB_RECURSE e2e_sources CONFIGURE_DEPENDS e2e/*.cpp)
 rib_test_program(rib_e2e_tests SOURCES ${e2e_sources})
 add_dependencies(rib_e2e_tests rib_planted rib_rivals_1 rib_rivals_3 rib_suite_2000 rib_suite_3000)
 add_dependencies(rib_e2e_tests rib ${test_plugins} rib_test_rounds rib_test_encodings)
-catch_discover_tests(rib_e2e_tests PROPERTIES LABELS e2e)
+catch_discover_tests(rib_e2e_tests TEST_SPEC "~[alone]" PROPERTIES LABELS e2e)
+# These plant times by the clock, which another test on the same CPU would lengthen.
+catch_discover_tests(rib_e2e_tests TEST_SPEC "[alone]" TEST_LIST alone_tests PROPERTIES LABELS e2e RUN_SERIAL ON)
 
 # rib compiles it in a test. Built here too, it gets the project's warnings and analysis.
 add_library(rib_released_plugin OBJECT releases/format-1/plugin.cpp releases/format-2/plugin.cpp)

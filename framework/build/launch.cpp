@@ -57,10 +57,10 @@ const std::vector<fs::path>& known_libraries(const fs::path& file) {
 fs::path find_python() {
   const char* const named = std::getenv("PYTHON");
   const std::string command = named != nullptr && *named != '\0' ? named : "python3";
-  const ProcessResult result =
-      run_process({"env", "--", command, "-c",
-                   "import sys; sys.implementation.name == 'cpython' and sys.version_info >= (3, 9) and "
-                   "print('\\0' + sys.executable, end='')"});
+  const std::string program =
+      "import sys; sys.implementation.name == 'cpython' and sys.version_info >= (3, 9) and "
+      "print('\\0' + sys.executable, end='')";
+  const ProcessResult result = run_process({"env", "--", command, "-c", program});
   const std::size_t at = result.out.find('\0');
   if (result.status != 0 || at == std::string::npos) {
     throw InputError(one_line(

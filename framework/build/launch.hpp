@@ -13,7 +13,7 @@ class Launch {
  public:
   /// An empty path gives `rib` itself, which holds the built-in workloads. Throws InputError for a file that
   /// the loader would not take.
-  explicit Launch(const std::filesystem::path& plugin);
+  explicit Launch(const std::filesystem::path& given);
 
   /// Replaces a child process. `task` is for `runtime::do_task`, and the process keeps `files` open.
   [[noreturn]] void exec(const std::vector<std::string>& task, std::span<const int> files) const;

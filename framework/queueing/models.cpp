@@ -48,7 +48,7 @@ void keep_selected(std::vector<Family>& families, const std::string& name) {
   std::ranges::transform(families, names.begin(), &Family::name);
   std::erase_if(families, [&](const Family& family) { return name_key(family.name) != name_key(name); });
   if (!families.empty()) return;
-  for (std::string& one : names) one = "'" + one + "'";
+  for (std::string& one : names) one = fmt::format("'{}'", one);
   throw InputError(
       one_line(fmt::format("--select: there is no model '{}'; there are {}", name, some_of(names))));
 }

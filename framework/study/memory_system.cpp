@@ -33,7 +33,7 @@ double all_bytes_per_ns(const RunResult& run) { return 1 / run.ns_per_op + other
 
 // A stream keeps more of a shared L3 than a chase does, since it returns to each line sooner.
 MemorySystem::MemorySystem(Lab& lab, probe::Result& result, std::uint64_t most_bytes,
-                           std::vector<CpuPair> cpus, std::vector<NodePair> nodes)
+                           std::vector<CpuPair> cpus, const std::vector<NodePair>& nodes)
     : lab_(lab),
       result_(result),
       most_bytes_(most_bytes),

@@ -22,7 +22,7 @@ class MemorySystem {
 
   /// `result` holds the geometry. No point takes more memory than `most_bytes`.
   MemorySystem(Lab& lab, probe::Result& result, std::uint64_t most_bytes, std::vector<CpuPair> cpus,
-               std::vector<NodePair> nodes);
+               const std::vector<NodePair>& nodes);
 
   void ask();
   /// Adds findings and curves to the result, from whatever has been measured. The rest gets `why_unmeasured`.

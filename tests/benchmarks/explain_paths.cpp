@@ -13,8 +13,7 @@
 namespace rib::test {
 namespace {
 
-// The letters are those of explain_subjects.cpp. Each cause leads in some, and `a` loses nothing. The method
-// was fixed before the second half was run.
+// The letters are those of explain_subjects.cpp. Each cause leads in some, and `a` loses nothing.
 const Words first_cases = {"a1 t1 k1 b4 c1",    "c1 b12 k1 a8 t8", "j1 a24 t8 b32 c2", "c1 a1 b1 t64 k1",
                            "a16 t256 b2 c2 k1", "b1 a1 t1 c4 k1",  "t4 j1 b1 k1 a1",   "k1 a1 t1 c1 s1",
                            "b8 a32 t16 d16 j1", "s1 d3 k1 a2 t2"};
@@ -102,6 +101,7 @@ class Bench {
                            "-o",      "e.db"};
     static_cast<void>(session_.rib(command));
     std::vector<double> seconds;
+    seconds.reserve(5);
     int nothing = 0;
     for (int i = 0; i < 5; ++i)
       seconds.push_back(seconds_of([&] {

@@ -289,7 +289,7 @@ TEST_CASE("rib solve reads a network as typed, and says when it has no answer") 
            {"customers = 1\nthink = '0 bananas'\n" + station, "c.toml:2: think"},
            {"customers = 1\n[[station]]\nmodel = 'odd.json'\ndegree_per_customer = 1\n",
             "outside its own interval"},
-           {"customers = 99999\n" + station + station, "the squares of the numbers"},
+           {fmt::format("customers = 99999\n{0}{0}", station), "the squares of the numbers"},
            {"customers = 1\n", "[[station]]"},
            {"customers = 1\n[[station]]\nservice = 5\n", "c.toml:3: service"},
            {"customers = 1\n[[station]]\nservise = '1ms'\n", "did you mean 'service'"},

@@ -67,9 +67,9 @@ TEST_CASE("the gate compares a Python file's old modules with today's") {
       "git init -q && git add . && git -c user.name=t -c user.email=t@example.invalid commit -qm old");
   session.shell("python3 -m venv --without-pip env");  // another interpreter may import packages as it starts
   session.write("work.py", "def add():\n    sum(range(3000))\n");
-  const ProcessResult result = session.rib(
-      {"ab", "--against", "HEAD", "f.py", "--under", "warm", "--fail-above", "100%", "-o", "s.db"},
-      {"PYTHON=" + session.path("env/bin/python").native()});
+  const ProcessResult result = session.rib({"ab", "--against", "HEAD", "f.py", "--unchanged", "env",
+                                            "--under", "warm", "--fail-above", "100%", "-o", "s.db"},
+                                           {"PYTHON=" + session.path("env/bin/python").native()});
   INFO(result.err);
   CHECK(result.status == 1);
   CHECK_THAT(result.out, Says("slower"));

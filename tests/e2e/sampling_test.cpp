@@ -19,7 +19,8 @@ ProcessResult explain_by_sampling(const Session& session, const std::string& wor
 }
 
 TEST_CASE(
-    "the function that loses the time is named, though it was inlined, in a short call and in a long one") {
+    "the function that loses the time is named, though it was inlined, in a short call and in a long one",
+    "[alone]") {
   const Session session;
   const std::string workload = GENERATE("short", "long");
   const ProcessResult result = explain_by_sampling(session, workload, "csv");
@@ -42,7 +43,7 @@ TEST_CASE(
   CHECK_THAT(read_file(session.path("r.html")), Says("loses time"));
 }
 
-TEST_CASE("explain says what sampling found, or why it found nothing") {
+TEST_CASE("explain says what sampling found, or why it found nothing", "[alone]") {
   const auto [workload, said] = GENERATE(table<std::string, std::string>({
       {"sleeping", "made the system calls, above all "},
       {"throwing", "__cxa_throw"},
@@ -55,7 +56,7 @@ TEST_CASE("explain says what sampling found, or why it found nothing") {
   CHECK_THAT(result.out, Says(said));
 }
 
-TEST_CASE("a call with nothing to explain is neither sampled nor traced") {
+TEST_CASE("a call with nothing to explain is neither sampled nor traced", "[alone]") {
   const Session session;
   CHECK_THAT(explain_by_sampling(session, "unmoved").out,
              Says("nothing to explain:") && !Says("A call runs"));

@@ -156,16 +156,17 @@ TEST_CASE("aimed shots hit every moment of a call alike, and most of them hit") 
     const std::int64_t arrival = about(2'000'000, 200'000);
     aim.arrivals[0].add(arrival);
     if (shot.kind == Kind::dry || arrival > shot.opening) continue;
-    const std::int64_t delay = about(least_delay, 1500);
+    const std::int64_t delay = about(least_delay, 1500) + (i % 500 < 3 ? 5'000'000 : 0);  // some stalls
     const std::int64_t moment = shot.due + delay - shot.opening;
-    aim.shots += shot.kind == Kind::live ? 1 : 0;
+    if (shot.kind == Kind::live) aim.count_shot(shot.window);
     if (shot.kind == Kind::live && moment >= 0 && moment < call) {
       ++tenths.at(static_cast<std::size_t>(10 * moment / call));
     } else {
       aim.delays.add(delay);
     }
   }
-  CHECK(std::ranges::min(tenths) > shots / 20);
+  CHECK(std::reduce(tenths.begin(), tenths.end()) / aim.hits_per_tick == Approx(call).epsilon(0.05));
+  CHECK(std::ranges::min(tenths) > shots / 25);
   CHECK(std::ranges::max(tenths) < 1.15 * std::ranges::min(tenths));
 }
 

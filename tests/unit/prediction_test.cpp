@@ -243,6 +243,7 @@ TEST_CASE("a measured pair takes the place of an inferred one, also if it was me
 TEST_CASE("a pipeline's answer names the smallest batch that surely wins back most of the loss") {
   const auto words = [](std::array<double, 3> slowdowns, double reach) {
     std::vector<prediction::BatchTimes> batches;
+    batches.reserve(slowdowns.size());
     for (const double value : slowdowns) {
       batches.push_back({batches.empty() ? 1 : 8 * batches.back().batch,
                          {{"parse", 500, {1}},

@@ -14,7 +14,7 @@ Score score_with(const Prefetcher& unit, double busy_share = 0) {
   Design design = small_server();
   design.prefetcher = unit;
   design.neighbour = {.busy_share = busy_share};
-  const Score found = score_of_prefetcher(design, 1);
+  Score found = score_of_prefetcher(design, 1);
   CHECK_THAT(found.wrong, Catch::Matchers::Equals(std::vector<std::string>()));
   return found;
 }

@@ -15,8 +15,8 @@ PREFIX = "bench_"
 
 def refusal_of(function: Callable[..., object]) -> str:
     """Why a call of it would not do its work; empty if it would."""
-    tests = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
-    if any(test(function) for test in tests):
+    makes_generator = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+    if makes_generator or inspect.iscoroutinefunction(function):
         return "a call only makes a generator or a coroutine; write a plain function that runs it"
     return ""
 

@@ -17,6 +17,7 @@ class Recent {
   void add(std::int64_t value) { values_[count_++ % values_.size()] = value; }
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] std::int64_t low() const { return ranked(spared()); }
+  [[nodiscard]] std::int64_t middle() const { return ranked(held() / 2); }
   [[nodiscard]] std::int64_t high() const { return ranked(held() - 1 - spared()); }
 
  private:
@@ -49,7 +50,7 @@ struct Aim {
     // From the setting of the timer:
     std::int64_t opening = 0;  ///< when the segment is to begin
     std::int64_t due = 0;
-    std::int64_t window = 0;  ///< over which such shots are spread, and so the time that a hit stands for
+    std::int64_t window = 0;  ///< over which such shots are spread
   };
 
   /// From 0 to 1. Steps of the golden ratio cover that more evenly than random numbers, and so need far fewer
@@ -65,13 +66,26 @@ struct Aim {
   [[nodiscard]] Shot next(std::int64_t margin) const {
     const std::size_t segment = shots % segments;
     if (arrivals[segment].count() == 0 || times.count() == 0) return {};
-    const std::int64_t opening = arrivals[segment].high();
+    // Where other programs take turns on the CPU, many values are far out, so the bounds stay near the
+    // middle.
+    const std::int64_t opening = std::min(arrivals[segment].high(), 3 * arrivals[segment].middle() / 2);
     if (delays.count() < 2) return {Shot::Kind::blank, segment, opening, opening + opening / 8 + 32 * margin};
-    const std::int64_t window = times.high() + times.high() / 5 + delays.high() - delays.low() + 2 * margin;
+    const std::int64_t time = std::min(times.high(), 2 * times.middle());
+    const std::int64_t latest = std::min(delays.high(), delays.middle() + 32 * margin);
+    const std::int64_t earliest = std::max(delays.low(), delays.middle() - 32 * margin);
+    const std::int64_t window = time + time / 5 + latest - earliest + 2 * margin;
     return {Shot::Kind::live, segment, opening,
-            opening - delays.high() - margin + std::llround(place() * static_cast<double>(window)), window};
+            opening - latest - margin + std::llround(place() * static_cast<double>(window)), window};
   }
 
+  void count_shot(std::int64_t window) {
+    ++shots;
+    hits_per_tick += 1 / (static_cast<double>(window) * static_cast<double>(segments));
+  }
+
+  /// What all shots together would give for each tick of a call. A stall can widen the window for a while,
+  /// and a rare hit then would count far too much if it stood for its own window.
+  double hits_per_tick = 0;
   double first_place = 0;
   std::size_t segments = 1;  ///< of a call
   std::uint64_t shots = 0;   ///< the live ones whose segment began on time

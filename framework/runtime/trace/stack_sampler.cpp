@@ -153,13 +153,13 @@ void StackSampler::open_segment() {
   if (!aims() && segment == 0 && !is_timed_) {
     repeats_ = true;
     set_timer(std::llround(aim.place() * static_cast<double>(period_ticks_)));
-    ++aim.shots;
+    aim.count_shot(period_ticks_);
   } else if (aims() && segment <= shot_.segment && segment < Aim::most_segments) {
     const std::int64_t arrival = ticks_between(set_at_, tick());
     aim.arrivals[segment].add(arrival);
     // A segment that is late would be hit more often in its beginning, so that shot is taken again.
     is_target = segment == shot_.segment && shot_.kind == Aim::Shot::Kind::live && arrival <= shot_.opening;
-    aim.shots += is_target && !is_timed_ ? 1 : 0;
+    if (is_target && !is_timed_) aim.count_shot(shot_.window);
     if (is_target) wait_for_signal(set_at_ + static_cast<Ticks>(shot_.opening));
     if (segment == shot_.segment && shot_.kind == Aim::Shot::Kind::blank && !is_timed_)
       wait_for_signal(due_ + static_cast<Ticks>(ticks_of(longest_delay_ns)));
@@ -243,12 +243,11 @@ void StackSampler::take_hit(const ucontext_t& context, Ticks now) {
   if (interruption.has_ended_a_wait && !aims()) stacks_.hindrance = Hindrance::ends_waits;
   walk(found_, true);
   // A signal waits for the end of a system call, and then stands for that time too.
-  const std::int64_t ticks =
-      aims() ? shot_.window * static_cast<std::int64_t>(aims_[arm_].segments)
-             : period_ticks_ + (interruption.was_in_kernel ? ticks_between(due_, now) : 0);
+  const double late = interruption.was_in_kernel && !aims()
+                          ? static_cast<double>(ticks_between(due_, now)) / static_cast<double>(period_ticks_)
+                          : 0;
   const std::size_t depth = std::max<std::size_t>(found_.depth, 1);
-  stacks_.hits.push_back({static_cast<double>(ticks) / ledger_.ticks_per_ns, now,
-                          static_cast<std::uint32_t>(stacks_.addresses.size()),
+  stacks_.hits.push_back({1 + late, now, static_cast<std::uint32_t>(stacks_.addresses.size()),
                           static_cast<std::uint32_t>(depth), static_cast<std::uint32_t>(arm_),
                           static_cast<std::uint32_t>(ledger_.phase), interruption.was_in_kernel});
   stacks_.addresses.push_back(interruption.address);
@@ -272,7 +271,7 @@ std::string StackSampler::report() {
   if (stacks_.hindrance == Hindrance::none && 2 * calls_with_own_time_ > stacks_.calls)
     stacks_.hindrance = Hindrance::own_time;
   std::erase_if(stacks_.hits, [](const Hit& hit) { return hit.weight == 0; });
-  for (Hit& hit : stacks_.hits) hit.weight /= static_cast<double>(aims_[hit.arm].shots);
+  for (Hit& hit : stacks_.hits) hit.weight /= aims_[hit.arm].hits_per_tick * ledger_.ticks_per_ns;
   for (const std::uint64_t address : stacks_.addresses) {
     if (!stacks_.functions.contains(address)) stacks_.functions[address] = function_at(address);
   }

@@ -223,8 +223,8 @@ void Inquiry::add_losses(Explanation& explanation, std::size_t phase) {
           ? fmt::format("only {} were sampled; give rib explain more --repeats or a larger --budget",
                         counted(calls, "call"))
           : fmt::format(
-                "it is too short to be hit: the timer found it running in {} of {} tries; time several calls "
-                "at once",
+                "the timer found it running in only {} of {} tries. It is too short to be hit, or other "
+                "programs use its CPU",
                 losses.slowed_hits, calls);
 }
 

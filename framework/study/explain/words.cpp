@@ -15,6 +15,8 @@ namespace {
 
 /// A cause gets advice from this share.
 constexpr double large_share = 0.15;
+/// A path of this share is listed even if it is not sure.
+constexpr double named_path_share = 0.08;
 constexpr std::uint64_t lines_in_a_page = 64;
 
 std::string percent(double share) { return fmt::format("{:.0f}%", 100 * share); }
@@ -209,11 +211,10 @@ std::vector<std::string> describe_losses(const Explanation& explanation) {
       "These paths lose most. Each holds its last function, and the lesser calls that it makes."};
   for (const Losses::Path& path : losses.paths) {
     const Estimate share = path.place.extra_ns.times(1 / total_ns);
-    if (is_shown(share))
-      lines.push_back(fmt::format("{:>4} in {}", percent(std::min(share.value, 1.0)), chain_of(path)));
+    if (!is_shown(share) && share.value < named_path_share) continue;
+    lines.push_back(fmt::format("{:>4} in {}{}", percent(std::min(share.value, 1.0)), chain_of(path),
+                                is_shown(share) ? "" : ", which may be noise; more --runs would tell"));
   }
-  if (lines.size() == 1)
-    lines = {"No path surely loses time; more --runs would narrow the functions' intervals."};
   double kernel_ns = 0;
   for (const Losses::Function& function : losses.functions) kernel_ns += function.kernel_ns;
   if (kernel_ns >= 0.01 * total_ns) {
