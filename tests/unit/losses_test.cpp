@@ -129,6 +129,7 @@ TEST_CASE("a function's short name keeps what tells it from others") {
   for (const auto& [name, shown] : std::vector<std::pair<std::string, std::string>>{
            {"(anonymous namespace)::Ring::operator()() const", "Ring::operator()"},
            {"void straight<2>()", "straight<2>"},
+           {"Text<char>::str() const &", "Text<char>::str"},
            {"operator new(unsigned long)", "operator new"},
            {"bool operator< <int>(A<int>, A<int>)", "operator< <int>"},
            {"name[abi:cxx11](int) [clone .cold]", "name"},

@@ -42,7 +42,7 @@ std::string without_brackets(std::string_view name, std::string_view openers, st
 std::string plain(const std::string& name) {
   const std::string text =
       without_brackets(one_line(replace_all(name, "(anonymous namespace)::", "")), "([", ")]");
-  return std::string(trim(replace_all(text, " const", "")));
+  return std::string(trim(replace_all(replace_all(replace_all(text, " const", ""), " &&", ""), " &", "")));
 }
 
 /// A name's end says most.
