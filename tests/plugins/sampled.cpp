@@ -54,7 +54,7 @@ void throwing(bool has_waited) {
 }
 
 void handling(bool has_waited) {
-  static const auto earlier = std::signal(SIGRTMAX - 1, [](int) { _exit(7); });
+  static const auto earlier = std::signal(SIGRTMAX - 4, [](int) { _exit(7); });
   rib::keep(earlier);
   forgetful<10>(has_waited);
 }

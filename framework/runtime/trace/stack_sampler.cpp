@@ -25,8 +25,8 @@ constexpr std::size_t handler_stack_bytes = 256 * 1024;
 
 StackSampler* present_sampler = nullptr;
 
-/// Programs count their real-time signals from the lowest, and Valgrind has the highest.
-int timer_signal() { return SIGRTMAX - 1; }
+/// Programs count their real-time signals from the lowest, and Valgrind and QEMU take the highest.
+int timer_signal() { return SIGRTMAX - 4; }
 
 std::int64_t ticks_between(Ticks from, Ticks to) { return static_cast<std::int64_t>(to - from); }
 

@@ -45,7 +45,7 @@ std::string reason_of(trace::Hindrance hindrance) {
     case trace::Hindrance::none:
       break;
     case trace::Hindrance::uses_signal:
-      return "it handles or blocks the signal SIGRTMAX-1, which the sampling timer needs";
+      return "it handles or blocks the signal SIGRTMAX-4, which the sampling timer needs";
     case trace::Hindrance::no_timer:
       return "the system gave no timer; see ulimit -i";
     case trace::Hindrance::ends_waits:
