@@ -84,8 +84,9 @@ struct BuildRecord {
   std::string path;  ///< the executable or shared object
   std::string file_hash;
   std::uint64_t id = 0;  ///< a hash of its code, the arguments of its `main`, and every library
-  // These three are empty unless RIB built it.
-  std::string compiler;
+  std::string commit;    ///< of the git work tree that it lies in, in words; empty if there is none
+  std::string compiler;  ///< or interpreter
+  // These two are empty unless RIB built it.
   std::vector<std::string> command;
   std::map<std::string, std::string> built_from;
   std::map<std::string, std::string> loaded;

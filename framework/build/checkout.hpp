@@ -15,6 +15,7 @@ std::vector<std::string> folders_in(const std::string& variable);
 struct Checkout {
   std::filesystem::path copy;
   std::filesystem::path work_tree;
+  std::string commit = {};  ///< abbreviated
 
   /// Where the copy would have a file or folder of the work tree; empty for any other path.
   [[nodiscard]] std::filesystem::path counterpart(const std::filesystem::path& path) const;

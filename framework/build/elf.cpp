@@ -60,6 +60,21 @@ class Segments {
     return std::pair(header.e_ident[EI_CLASS], header.e_machine);
   }
 
+  /// Empty if there is none.
+  [[nodiscard]] std::string_view section(std::string_view name) const {
+    std::size_t names = 0;
+    elf_getshdrstrndx(elf_.get(), &names);
+    GElf_Shdr header{};
+    for (Elf_Scn* one = elf_nextscn(elf_.get(), nullptr); one != nullptr;
+         one = elf_nextscn(elf_.get(), one)) {
+      gelf_getshdr(one, &header);
+      const char* const own = elf_strptr(elf_.get(), names, header.sh_name);
+      if (own != nullptr && own == name)
+        return bytes_of({.p_offset = header.sh_offset, .p_filesz = header.sh_size});
+    }
+    return {};
+  }
+
   std::vector<GElf_Phdr> all;
 
  private:
@@ -100,6 +115,12 @@ std::uint64_t hash_code(const fs::path& file) {
     hash.add(bytes);
   }
   return hash.value();
+}
+
+std::string compilers_of(const fs::path& file) {
+  std::vector<std::string> names = split(Segments(file).section(".comment"), '\0');
+  std::erase(names, "");
+  return one_line(join(names, ", "));
 }
 
 std::string loader_of(const fs::path& file) {

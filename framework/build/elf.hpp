@@ -21,6 +21,9 @@ bool is_foreign(const std::filesystem::path& file);
 /// in, which must not make it another variant.
 std::uint64_t hash_code(const std::filesystem::path& file);
 
+/// As they have signed the file.
+std::string compilers_of(const std::filesystem::path& file);
+
 /// The dynamic loader that the file asks for, or else this program's.
 std::string loader_of(const std::filesystem::path& file);
 

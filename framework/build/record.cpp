@@ -14,6 +14,8 @@
 #include "build/checkout.hpp"
 #include "build/compile.hpp"
 #include "build/elf.hpp"
+#include "build/launch.hpp"
+#include "build/revision.hpp"
 
 namespace rib::build {
 namespace {
@@ -46,6 +48,12 @@ bool mentions(const fs::path& file, const Words& names) {
   const std::string bytes = read_file(file);
   return std::ranges::any_of(names,
                              [&](const std::string& name) { return bytes.find(name) != std::string::npos; });
+}
+
+std::string version_of(Words program) {
+  program.emplace_back("--version");
+  const std::string said = run_process(program).out;
+  return said.substr(0, said.find('\n'));
 }
 
 std::string file_name(const std::string& path) { return fs::path(path).filename(); }
@@ -85,10 +93,12 @@ BuildRecord record_of(const fs::path& plugin, const Loaded& loaded, const std::s
     Words version(record.command.begin(), std::ranges::find_if(record.command, [](const std::string& word) {
                     return word[0] == '-';
                   }));
-    version.emplace_back("--version");
-    const std::string said = run_process(version).out;
-    record.compiler = said.substr(0, said.find('\n'));
+    record.compiler = version_of(std::move(version));
     for (const fs::path& input : built->inputs) record.built_from[input] = digest_of(input);
+    record.commit = commit_of(fs::absolute(built->recipe.units.begin()->second.source));
+  } else {
+    record.compiler = is_python(plugin) ? version_of({python_interpreter()}) : compilers_of(plugin);
+    record.commit = commit_of(plugin);
   }
   // Where a file lies does not change what it does, and equal code is equal whatever it was built from.
   Hash id;

@@ -37,6 +37,11 @@ struct Git {
     return result.out;
   }
 
+  [[nodiscard]] bool has_changes() const {
+    const ProcessResult status = run({"status", "--porcelain", "--untracked-files=no", "--no-renames"});
+    return status.status != 0 || !status.out.empty();
+  }
+
   [[nodiscard]] std::string remote() const {
     const std::vector<std::string> all = split(output({"remote"}), '\n');
     return all.size() == 1 ? all.front() : "origin";
@@ -56,6 +61,18 @@ void fetch_if_missing(const Git& git, const std::string& commit) {
 
 }  // namespace
 
+std::string commit_of(const fs::path& file) {
+  if (const Checkout* const checkout = checkout_of(file)) return checkout->commit;
+  static std::map<fs::path, std::string> by_folder;
+  const auto [known, is_new] = by_folder.try_emplace(file.parent_path());
+  if (is_new) {
+    const Git git{file.parent_path()};
+    if (const ProcessResult head = git.run({"rev-parse", "--short", "HEAD"}); head.status == 0)
+      known->second = std::string(trim(head.out)) + (git.has_changes() ? " with uncommitted changes" : "");
+  }
+  return known->second;
+}
+
 Revision::Revision(const std::string& name, const fs::path& folder) {
   if (!program_exists("git")) throw InputError("--against needs git; install the package git");
   const Git git{fs::canonical(
@@ -65,10 +82,9 @@ Revision::Revision(const std::string& name, const fs::path& folder) {
       fmt::format(
           "there is no revision '{}'; a shallow clone must fetch it first, as with git fetch --deepen=1",
           name));
-  commit_ = git.output({"rev-parse", "--short", commit});
   head_ = git.output({"rev-parse", "--short", "HEAD"});
-  has_changes_ = !git.output({"status", "--porcelain", "--untracked-files=no", "--no-renames"}).empty();
-  checkout_ = {folder_ / "tree", git.folder};
+  has_changes_ = git.has_changes();
+  checkout_ = {folder_ / "tree", git.folder, git.output({"rev-parse", "--short", commit})};
   copy_commit(git.folder, commit, checkout_.copy);
   for (const auto& [file, origin] : pointers_) pointer_watch_.add(file);
   declare_checkout(checkout_);

@@ -23,7 +23,7 @@ class Revision {
   [[nodiscard]] const std::set<std::filesystem::path>& tracked() const { return tracked_; }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
   /// Abbreviated, like the next.
-  [[nodiscard]] const std::string& commit() const { return commit_; }
+  [[nodiscard]] const std::string& commit() const { return checkout_.commit; }
   [[nodiscard]] const std::string& head() const { return head_; }
   /// Whether a tracked file of the work tree differed from HEAD's.
   [[nodiscard]] bool has_changes() const { return has_changes_; }
@@ -45,7 +45,6 @@ class Revision {
 
   std::filesystem::path folder_ = new_work_path();
   Checkout checkout_;
-  std::string commit_;
   std::string head_;
   bool has_changes_ = false;
   bool is_sparse_ = false;
@@ -54,6 +53,10 @@ class Revision {
   std::map<std::filesystem::path, std::filesystem::path> lfs_folders_;  ///< by repository
   ReadWatch pointer_watch_;
 };
+
+/// The commit of the work tree or the copy that a file lies in, and whether it has changes. It is empty
+/// outside git.
+std::string commit_of(const std::filesystem::path& file);
 
 /// The start of a command that is rid of the settings by which a hook would point git at another repository.
 inline const std::vector<std::string> without_git_settings = {"env",           "-u", "GIT_DIR",       "-u",

@@ -18,36 +18,37 @@
 namespace rib {
 namespace {
 
+struct CommandGroup {
+  std::string_view question;
+  std::vector<Command> commands;
+};
+
+std::vector<CommandGroup> command_groups() {
+  return {{"How much slower is my code when it shares the machine?", {watch_command(), bench_command()}},
+          {"Why?", {explain_command(), sensitivity_command(), profile_command()}},
+          {"Did my change help?", {ab_command(), compare_command()}},
+          {"What will a neighbour, or more load, cost me?",
+           {predict_command(), model_command(), solve_command()}},
+          {"What is this machine?", {probe_command(), doctor_command()}},
+          {"How do I run an experiment of my own?", {run_command(), list_command(), submit_command()}},
+          {"What have I found so far?",
+           {report_command(), summary_command(), plot_command(), export_command(), merge_command()}}};
+}
+
 std::vector<Command> all_commands() {
-  return {
-      run_command(),          //
-      probe_command(),        //
-      profile_command(),      //
-      watch_command(),        //
-      doctor_command(),       //
-      summary_command(),      //
-      plot_command(),         //
-      export_command(),       //
-      list_command(),         //
-      report_command(),       //
-      ab_command(),           //
-      bench_command(),        //
-      compare_command(),      //
-      merge_command(),        //
-      submit_command(),       //
-      sensitivity_command(),  //
-      explain_command(),      //
-      model_command(),        //
-      predict_command(),      //
-      solve_command(),        //
-  };
+  std::vector<Command> all;
+  for (CommandGroup& group : command_groups()) std::ranges::move(group.commands, std::back_inserter(all));
+  return all;
 }
 
 std::string general_help() {
-  std::string help = "RIB measures what sharing costs.\n\nUsage: rib COMMAND [--help] ...\n\n";
-  for (const Command& command : all_commands())
-    help += fmt::format("  {:<13}{}\n", command.name, command.summary);
-  return help + "\nTry: rib run quickstart -o results/first.db\n";
+  std::string help = "RIB measures what sharing costs.\n\nUsage: rib COMMAND [--help] ...\n";
+  for (const CommandGroup& group : command_groups()) {
+    help += fmt::format("\n{}\n", group.question);
+    for (const Command& command : group.commands)
+      help += fmt::format("  {:<13}{}\n", command.name, command.summary);
+  }
+  return help + "\nTry: rib explain fft\n";
 }
 
 int dispatch(std::vector<std::string> words) {

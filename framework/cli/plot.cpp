@@ -6,7 +6,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "report/answer_pictures.hpp"
+#include "report/attachments.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/gnuplot.hpp"
 #include "report/probe_report.hpp"

@@ -29,7 +29,7 @@ int run_report(const Arguments& arguments) {
 Command report_command() {
   return {"report",
           "STORE [-o FILE.html]",
-          "Write one self-contained page, with the findings first",
+          "Write one self-contained page, with failed gates and the largest findings first",
           {{"output,o", "FILE", "the page (default: beside the store)"}, calibration_option()},
           1,
           1,

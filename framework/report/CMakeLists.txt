@@ -1,14 +1,17 @@
 rib_library(report
   SOURCES
-    answer_pictures.cpp
+    aligned.cpp
+    answer_section.cpp
+    attachments.cpp
     compare_table.cpp
     distinction.cpp
     experiment_charts.cpp
     export.cpp
-    findings_section.cpp
     gnuplot.cpp
+    headline.cpp
     html.cpp
     page.cpp
+    page_summary.cpp
     parameter_words.cpp
     print.cpp
     probe_charts.cpp
@@ -18,6 +21,7 @@ rib_library(report
     profile_tables.cpp
     scale.cpp
     sheet.cpp
+    short_names.cpp
     summary_table.cpp
     table.cpp
     time_finding.cpp

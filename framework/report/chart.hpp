@@ -58,6 +58,7 @@ struct Chart {
   std::vector<Part> parts;    ///< if there are any, the picture is that bar, and has no curves
   std::vector<GridRow> grid;  ///< likewise, for a heat map of ratios
   std::vector<Flame> flames;  ///< likewise, for a flame graph of times
+  double limit = unknown;     ///< a gate's, as a line across the curves
 };
 
 }  // namespace rib

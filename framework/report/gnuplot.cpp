@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/scale.hpp"
+#include "report/short_names.hpp"
 #include "report/templates.hpp"
 
 namespace rib {
@@ -20,16 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string number(double value) { return std::isfinite(value) ? fmt::format("{:.9g}", value) : "-"; }
-
-/// Long text would push the plot out of the picture. Paths differ at their ends, so the middle goes.
-std::string shortened(std::string_view text, std::size_t most_bytes) {
-  if (text.size() <= most_bytes) return std::string(text);
-  std::size_t head = most_bytes / 3;
-  std::size_t tail = text.size() - (most_bytes - head);
-  while (head > 0 && (text[head] & 0xc0) == 0x80) --head;  // whole characters
-  while (tail < text.size() && (text[tail] & 0xc0) == 0x80) ++tail;
-  return fmt::format("{}...{}", text.substr(0, head), text.substr(tail));
-}
 
 /// gnuplot copies text into an SVG almost as it is, so the text must be fit for XML.
 std::string fit_for_xml(std::string_view text) {
@@ -40,17 +31,17 @@ std::string fit_for_xml(std::string_view text) {
   return replace_all(replace_all(fit, "&#", "&\u200b#"), "]]>", "]]\u200b>");
 }
 
-std::string label(std::string_view text, std::size_t most_bytes) {
+std::string label(const std::string& text, std::size_t most_bytes) {
   return gnuplot_string(shortened(text, most_bytes));
 }
 
 std::string tick_list(const std::vector<Tick>& ticks) {
-  std::vector<std::string> entries;
-  entries.reserve(ticks.size());
+  std::vector<std::string> entries(ticks.size());
+  std::ranges::transform(ticks, entries.begin(), &Tick::label);
+  entries = shortened_apart(entries, 28);
   // In a tick's label, % begins a format.
-  for (const Tick& tick : ticks)
-    entries.push_back(gnuplot_string(replace_all(shortened(tick.label, 24), "%", "%%")) + " " +
-                      number(tick.position));
+  for (std::size_t i = 0; i < ticks.size(); ++i)
+    entries[i] = gnuplot_string(replace_all(entries[i], "%", "%%")) + " " + number(ticks[i].position);
   return "(" + join(entries, ", ") + ")";
 }
 
@@ -119,13 +110,23 @@ std::string axes_of(const Chart& chart) {
   script += fmt::format("set xrange [{}:{}]\nset yrange [{}:{}]\n", number(left), number(right),
                         number(y.low), number(y.high));
   if (y.logarithmic) script += "set logscale y\n";
-  const bool slanted = chart.categories.size() > 6;
-  if (slanted && chart.categories.front().size() > 12) script += "set lmargin 18\n";  // it reaches leftwards
+  constexpr std::size_t letters_across = 80;
+  const bool slanted = std::ranges::any_of(chart.categories, [&](const std::string& name) {
+    return std::min<std::size_t>(name.size(), 28) * chart.categories.size() > letters_across;
+  });
+  if (slanted && chart.categories.front().size() > 12) script += "set lmargin 20\n";  // it reaches leftwards
   script += fmt::format("set xtics font \",10\" {}{}\nset ytics font \",10\" {}\n",
                         slanted ? "rotate by 30 right " : "", tick_list(x.ticks()), tick_list(y.ticks));
   if (!chart.legend.empty()) script += fmt::format("set key title {} left\n", label(chart.legend, 36));
   if (chart.y.unit == Column::Unit::ratio) {
     script += "set arrow from graph 0, first 1 to graph 1, first 1 nohead linecolor rgb \"#999999\" back\n";
+  }
+  if (std::isfinite(chart.limit)) {
+    script += fmt::format(
+        "set arrow from graph 0, first {0} to graph 1, first {0} nohead dashtype 2 linewidth 1.5 linecolor "
+        "rgb \"#c00000\" back\n"
+        "set label {1} at graph 0.005, first {0} offset 0, 0.6 font \",10\" textcolor rgb \"#c00000\"\n",
+        number(chart.limit), label(fmt::format("limit {:+.3g}%", 100 * (chart.limit - 1)), 24));
   }
   for (const Chart::Mark& mark : chart.marks) {
     const double at = x.position(mark.x);
@@ -221,8 +222,7 @@ std::string flame_script_of(const Chart& chart, const std::string& format, const
     const auto letters = static_cast<std::size_t>(letters_across * box.length / length);
     if (letters < std::min<std::size_t>(box.name.size() + 1, 8)) continue;
     names += fmt::format("set label {} at {}, {}.5 offset 0.3, 0 font \"monospace,9\" front\n",
-                         label(box.name, box.name.size() < letters ? letters : letters - 4),
-                         number(box.begin / unit_ns), box.depth);
+                         label(box.name, letters - 1), number(box.begin / unit_ns), box.depth);
   }
   return preamble(format, 150 + box_pixels * static_cast<int>(depth)) +
          fmt::format(
@@ -248,6 +248,9 @@ std::string script_of(const Chart& chart, const std::string& format, const std::
   const bool joined = chart.categories.empty();
   const YScale y(chart);
   std::vector<std::string> plots;
+  std::vector<std::string> names(chart.curves.size());
+  std::ranges::transform(chart.curves, names.begin(), &Chart::Curve::name);
+  names = shortened_apart(names, 38);
   bool has_idle = false;
   for (std::size_t c = 0; c < chart.curves.size(); ++c) {
     const Chart::Curve& curve = chart.curves[c];
@@ -266,7 +269,7 @@ std::string script_of(const Chart& chart, const std::string& format, const std::
           "linewidth 1 pointtype -1 notitle");  // a point of size 0 is a matrix that SVG viewers refuse
     }
     add("1:3", joined ? "linespoints" : "points",
-        curve.name.empty() ? "notitle" : "title " + label(curve.name, 36));
+        curve.name.empty() ? "notitle" : "title " + gnuplot_string(names[c]));
   }
   if (has_idle) {
     plots.push_back(

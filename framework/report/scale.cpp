@@ -110,7 +110,7 @@ std::vector<Tick> XScale::ticks() const {
 YScale::YScale(const Chart& chart) {
   const bool ratio = chart.y.unit == Unit::ratio;
   double least = ratio ? 1 : unknown;
-  double most = least;
+  double most = std::fmax(least, chart.limit);
   double lowest_bound = unknown;
   double highest_bound = unknown;
   for (const Chart::Curve& curve : chart.curves) {

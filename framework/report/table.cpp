@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "report/aligned.hpp"
 #include "store/json.hpp"
 
 namespace rib {
@@ -48,35 +49,6 @@ std::string escape_markdown(std::string_view text) {
     escaped += text[i];
   }
   return escaped;
-}
-
-std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
-}
-
-/// Widens the columns for their headings. If the table would then not fit a terminal, each heading that is
-/// wider than its cells is broken in two. Returns the upper parts, or nothing if none was broken.
-std::vector<std::string> fit_headings(std::vector<std::string>& headings, std::vector<std::size_t>& widths,
-                                      bool may_break) {
-  constexpr std::size_t terminal_columns = 120;
-  std::size_t total = 0;
-  for (std::size_t c = 0; c < headings.size(); ++c)
-    total += std::max(widths[c], width_of(headings[c])) + (c > 0 ? 2 : 0);
-  std::vector<std::string> upper;
-  for (std::size_t c = 0; c < headings.size(); ++c) {
-    std::string& heading = headings[c];
-    const std::size_t place = std::min(heading.find('.'), heading.find_first_of("_ ", heading.size() / 3));
-    if (may_break && total > terminal_columns && width_of(heading) > widths[c] &&
-        place != std::string::npos) {
-      upper.resize(headings.size());
-      upper[c] = heading.substr(0, heading[place] == ' ' ? place : place + 1);
-      heading.erase(0, place + 1);
-      widths[c] = std::max(widths[c], width_of(upper[c]));
-    }
-    widths[c] = std::max(widths[c], width_of(heading));
-  }
-  return upper;
 }
 
 }  // namespace
@@ -133,7 +105,7 @@ void drop_empty_columns(Table& table) {
 }
 
 TableWriter::TableWriter(std::ostream& out, Format format, std::vector<Column> columns)
-    : out_(out), format_(format), columns_(std::move(columns)), widths_(columns_.size(), 3) {
+    : out_(out), format_(format), columns_(std::move(columns)) {
   for (const Column& column : columns_) {
     json_keys_.push_back(quote_json(column.name) + ": ");
     if (!line_.empty()) line_ += ',';
@@ -166,36 +138,19 @@ void TableWriter::add(const Row& row) {
 }
 
 void TableWriter::write_page() {
-  std::vector<std::vector<std::string>> lines(page_.size() + 1);
-  std::vector<bool> numeric;
+  if (columns_.empty() || (written_ > 0 && page_.empty())) return;
+  std::vector<TextColumn> texts;
   for (std::size_t c = 0; c < columns_.size(); ++c) {
-    numeric.push_back(is_numeric(columns_[c], page_, c));
-    lines.front().push_back(as_text(columns_[c].name, format_));
-    for (std::size_t r = 1; r < lines.size(); ++r) {
-      lines[r].push_back(as_text(format_cell(page_[r - 1][c], columns_[c].unit), format_));
-      widths_[c] = std::max(widths_[c], width_of(lines[r].back()));
-    }
+    TextColumn& text = texts.emplace_back(
+        TextColumn{{as_text(columns_[c].name, format_)}, is_numeric(columns_[c], page_, c)});
+    for (const Row& row : page_)
+      text.cells.push_back(as_text(format_cell(row[c], columns_[c].unit), format_));
   }
-  const bool markdown = format_ == Format::markdown;
-  const std::vector<std::string> upper =
-      written_ == 0 ? fit_headings(lines.front(), widths_, !markdown) : std::vector<std::string>();
-  const auto write_line = [&](std::vector<std::string> cells) {
-    for (std::size_t c = 0; c < cells.size(); ++c) {
-      cells[c].insert(numeric[c] ? 0 : cells[c].size(), widths_[c] - width_of(cells[c]), ' ');
-    }
-    const std::string line = markdown ? "| " + join(cells, " | ") + " |" : join(cells, "  ");
-    out_ << line.substr(0, line.find_last_not_of(' ') + 1) << '\n';
-  };
-  if (written_ == 0) {
-    if (!upper.empty()) write_line(upper);
-    write_line(lines.front());
-    std::vector<std::string> rules;
-    for (std::size_t c = 0; c < columns_.size(); ++c) {
-      rules.push_back(std::string(widths_[c] - 1, '-') + (markdown && numeric[c] ? ':' : '-'));
-    }
-    write_line(rules);
+  if (format_ == Format::markdown) {
+    write_as_markdown(out_, texts, written_ == 0);
+  } else {
+    write_for_terminal(out_ << (written_ > 0 ? "\n" : ""), texts);
   }
-  std::for_each(lines.begin() + 1, lines.end(), write_line);
   written_ += page_.size();
   page_.clear();
 }

@@ -50,7 +50,6 @@ class TableWriter {
   std::vector<Column> columns_;
   std::vector<std::string> json_keys_;
   std::vector<Row> page_;  ///< rows for people wait here, to be aligned
-  std::vector<std::size_t> widths_;
   std::size_t written_ = 0;
   std::string line_;
 };

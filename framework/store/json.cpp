@@ -14,9 +14,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, unit, stage, key, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord::Cache, name, bytes, ways, line_bytes, shared_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MachineRecord, cpu_model, core_type, architecture, page_bytes, caches)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CounterRecord, name, quantity, pass, backend)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BuildRecord, name, path, file_hash, id, compiler, command, built_from,
-                                   loaded, allocator)
 // With defaults, so that a record that was stored without a key still opens.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BuildRecord, name, path, file_hash, id, commit, compiler,
+                                                command, built_from, loaded, allocator)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ExperimentRecord, purpose, expect, published, source,
                                                 overrides, repeats, warmup, seed, parameters, figures, plot,
                                                 counters, realtime, awake, cpus, inputs, origin, is_batched,
@@ -65,6 +65,8 @@ std::string machine_to_json(const MachineRecord& machine) { return dump(machine)
 void machine_from_json(const std::string& text, MachineRecord& machine) { Json::parse(text).get_to(machine); }
 
 std::string builds_to_json(const std::vector<BuildRecord>& builds) { return dump(builds); }
+
+std::vector<BuildRecord> builds_from_json(const std::string& text) { return Json::parse(text); }
 
 std::string definition_to_json(const ExperimentRecord& experiment) { return dump(experiment); }
 

@@ -15,6 +15,7 @@ std::string machine_to_json(const MachineRecord& machine);
 void machine_from_json(const std::string& text, MachineRecord& machine);
 
 std::string builds_to_json(const std::vector<BuildRecord>& builds);
+std::vector<BuildRecord> builds_from_json(const std::string& text);
 
 std::string definition_to_json(const ExperimentRecord& experiment);
 void definition_from_json(const std::string& text, ExperimentRecord& experiment);

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "base/output.hpp"
-#include "report/answer_pictures.hpp"
+#include "report/attachments.hpp"
 #include "run/describe.hpp"
 
 namespace rib {
@@ -37,6 +37,7 @@ std::vector<AnswerRecord> records_of(const std::string& command, const Findings&
     records.push_back({new_uid(), machine, started, command, answer.subject, answer.sentences,
                        answer.rows.columns, answer.rows.rows, answer.attachments});
     attach_pictures(records.back(), answer.charts);
+    attach_readable(records.back(), answer.readable);
   }
   return records;
 }

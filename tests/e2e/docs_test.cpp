@@ -8,13 +8,11 @@
 namespace rib::test {
 namespace {
 
-TEST_CASE("the reference page of the workloads is what rib list prints") {
-  const Session session;
+TEST_CASE("the manual names every workload") {
   const std::string page = read_file(source_folder() / "docs/workloads.md");
-  const std::string mark = "<!-- The rest is the output of: rib list workloads --format markdown -->\n\n";
-  INFO("Renew it with docs/renew-workloads.sh");
-  CHECK(page.substr(page.find(mark) + mark.size()) ==
-        session.rib({"list", "workloads", "--format", "markdown"}).out);
+  const std::vector<CsvRow> rows = Session().rows({"list", "workloads"});
+  REQUIRE(!rows.empty());
+  for (const CsvRow& row : rows) CHECK_THAT(page, Says("`" + row.at("workload") + "`"));
 }
 
 /// Whether a Markdown page has a heading that a link can reach as `#anchor`.

@@ -55,7 +55,7 @@ TEST_CASE("a run gives a summary, samples, pictures and a page, and running agai
 
   CHECK(session.rib({"report", "new folder/s.db", "-o", "r.html"}).status == 0);
   CHECK_THAT(read_file(session.path("r.html")),
-             Says("Findings") && Says("data:image/svg+xml") && Says("2 rows skipped"));
+             Says("Summary") && Says("data:image/svg+xml") && Says("2 rows skipped"));
   CHECK(session.rib({"report", "new folder/s.db", "-o", "new folder/s.db"}).status == 2);
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "report/answer_pictures.hpp"
+#include "report/attachments.hpp"
 #include "runtime/bridge/first_work.hpp"
 #include "study/bench/sheets.hpp"
 #include "tests/support/catch.hpp"

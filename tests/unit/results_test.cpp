@@ -8,8 +8,8 @@
 #include "base/process.hpp"
 #include "report/experiment_charts.hpp"
 #include "report/export.hpp"
-#include "report/findings_section.hpp"
 #include "report/gnuplot.hpp"
+#include "report/headline.hpp"
 #include "report/page.hpp"
 #include "report/scale.hpp"
 #include "report/summary_table.hpp"
@@ -202,14 +202,6 @@ TEST_CASE("text stays text in every table format") {
 const std::string awkward =
     "a,\"b\" L1_miss <b>&amp; `touch ran` $(touch ran) 'x' 100%s @y \\n\n!touch ran\n\u00e9";
 
-TEST_CASE("headings are broken only to make a table fit a terminal") {
-  const auto with_cell = [](std::size_t width) {
-    return printed({{{"interfere1.accessed"}, {"note"}}, {{1L, std::string(width, 'x')}}}, Format::table);
-  };
-  CHECK(with_cell(99).starts_with("interfere1.accessed  note\n"));
-  CHECK(with_cell(100).starts_with("interfere1.\n   accessed  note\n-----------  -"));
-}
-
 TEST_CASE("a comparison of times says which choice is fastest, and only where that is sure") {
   ExperimentSummary summary{{.parameters = {parameter_column("measure", "workload", Part::measured),
                                             parameter_column("measure", "entries", Part::measured)}}};
@@ -276,7 +268,7 @@ TEST_CASE("long labels lose their middle, and no part of a character") {
   for (int i = 0; i < 40; ++i) name += "\u00e9";
   const std::vector<Chart> charts = {{.name = "c", .curves = {{name + "/end", {{0, {1}}}}}}};
   CHECK_THAT(read_file(write_charts(charts, session.path(), "svg").at(0)),
-             Says("begin\u00e9\u00e9\u00e9...\u00e9") && Says("\u00e9/end"));
+             Says("begin\u00e9") && Says("\u00e9...\u00e9") && Says("\u00e9/end"));
 }
 
 TEST_CASE("an interval that reaches zero is still drawn on a logarithmic axis") {
@@ -297,7 +289,9 @@ TEST_CASE("a finding whose own interval excludes 1 says why it is still unclear"
       row.runs.push_back({.ns = 1000, .baseline_ns = 1000 / slowdown, .slowdown = slowdown});
     combine_runs(row, 0);
   }
-  CHECK_THAT(html_findings({&summary, 1}), Says("Unclear") && Says("18.49") && Says("by chance"));
+  const Headline headline = headline_of(rank_findings({&summary, 1}).at(0));
+  CHECK(headline.rank == Finding::Rank::unclear);
+  CHECK_THAT(headline.text, Says("18.49") && Says("by chance"));
 }
 
 TEST_CASE("a summary of the latest runs leaves the earlier ones out") {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/python_files.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "build/elf.hpp"
 #include "build/record.hpp"
@@ -302,9 +303,10 @@ std::string OldCode::remedy() const {
 std::string OldCode::commits() const {
   const bool has_changes =
       revision_.has_changes() || (!added_.empty() && revision_.commit() == revision_.head());
-  return one_line(fmt::format("The old side is commit {} ({}), and the new side is {} (HEAD){}.",
+  return one_line(fmt::format("The old side is commit {} ({}), and the new side is {} (HEAD){}.{}",
                               revision_.commit(), against_.revision, revision_.head(),
-                              has_changes ? " with uncommitted changes" : ""));
+                              has_changes ? " with uncommitted changes" : "",
+                              against_.build ? " Both were built by: " + hide_secrets(*against_.build) : ""));
 }
 
 std::vector<std::string> OldCode::limits(bool is_same_code) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "plan/axis.hpp"
@@ -89,6 +90,35 @@ std::optional<std::size_t> swept_number(const std::vector<Subject>& points) {
   return std::nullopt;
 }
 
+/// The median, unless the mean or the tail decides; and words for that.
+std::pair<Estimate, std::string_view> drawn_ratio(const Judgement& row, std::optional<double> fail_above) {
+  const double limit = 1 + fail_above.value_or(unknown);
+  const bool fails_otherwise = row.gate == Gate::failed && !(row.median.low > limit);
+  if (fails_otherwise ? row.mean.low > limit : row.moved == moved::mean) return {row.mean, ", mean"};
+  if (fails_otherwise || row.moved == moved::tail) return {row.tail, ", tail"};
+  return {row.median, ""};
+}
+
+/// As many as can be named along an axis: those that failed the gate, and then those that moved most.
+std::vector<std::size_t> points_to_name(const Comparisons& answer) {
+  constexpr std::size_t most_named = 24;
+  std::vector<std::pair<Gate, double>> worst(answer.sides.front().points.size());
+  for (const Comparison& comparison : answer.all) {
+    for (const Result& result : comparison.results) {
+      const Judgement& row = result.judgement;
+      worst[comparison.point] =
+          std::max(worst[comparison.point], {row.gate == Gate::failed ? Gate::failed : Gate::passed,
+                                             std::fmax(std::abs(std::log(row.deciding().value)), 0)});
+    }
+  }
+  std::vector<std::size_t> points(worst.size());
+  std::iota(points.begin(), points.end(), 0);
+  std::ranges::stable_sort(points, std::greater(), [&](std::size_t point) { return worst[point]; });
+  points.resize(std::min(points.size(), most_named));
+  std::ranges::sort(points);
+  return points;
+}
+
 }  // namespace
 
 Table table_of(const Comparisons& answer, bool for_people) {
@@ -155,22 +185,31 @@ Chart chart_of(const Comparisons& answer, const MachineRecord& machine) {
               .title = title_of(answer),
               .subtitle = fmt::format("{}; below the line, a subject is faster than {}", machine.cpu_model,
                                       reference.label),
-              .y = {"time over that of " + reference.label, Unit::ratio}};
+              .y = {"time over that of " + reference.label, Unit::ratio},
+              .limit = 1 + answer.question.criteria.fail_above.value_or(unknown)};
+  const std::vector<std::size_t> named = points_to_name(answer);
   if (along) {
     chart.x = {parameters[*along].name, unit_of(parameters[*along])};
     if (chart.x.unit == Unit::bytes) chart.marks = cache_marks(machine);
   } else {
-    for (const Subject& point : reference.points)
+    for (const std::size_t index : named) {
+      const Subject& point = reference.points[index];
       chart.categories.emplace_back(point.distinction.empty() ? point.name : trim(point.distinction));
+    }
+    if (named.size() < reference.points.size())
+      chart.subtitle += fmt::format("; the {} of {} that moved most", named.size(), reference.points.size());
   }
   for (std::size_t side = 1; side < answer.sides.size(); ++side) {
     const auto first_curve = std::ssize(chart.curves);
     for (const Comparison& comparison : answer.all) {
-      const Estimate& ratio = comparison.results[side - 1].judgement.median;
-      if (!ratio.known()) continue;
+      const auto [ratio, which] =
+          drawn_ratio(comparison.results[side - 1].judgement, answer.question.criteria.fail_above);
+      const auto place = std::ranges::find(named, comparison.point);
+      if (!ratio.known() || (!along && place == named.end())) continue;
       const Stage& stage = reference.points[comparison.point].stage;
-      std::string name = fmt::format("{}, {}{}", answer.sides[side].label, name_of(comparison.condition),
-                                     comparison.phase == "main" ? "" : ", " + comparison.phase);
+      std::string name = fmt::format(
+          "{}{}{}{}", answer.sides.size() > 2 ? answer.sides[side].label + ", " : "",
+          name_of(comparison.condition), comparison.phase == "main" ? "" : ", " + comparison.phase, which);
       for (std::size_t i = 0; along && i < parameters.size(); ++i) {
         const std::string text =
             fmt::format(" {}={}", parameters[i].name, format_value(parameters[i], shown_value(stage, i)));
@@ -181,7 +220,7 @@ Chart chart_of(const Comparisons& answer, const MachineRecord& machine) {
                                      &Chart::Curve::name);
       if (curve == chart.curves.end()) curve = chart.curves.insert(curve, {name});
       curve->dots.push_back({along ? *number_in(cell_of(parameters[*along], stage.values[*along]))
-                                   : static_cast<double>(comparison.point),
+                                   : static_cast<double>(place - named.begin()),
                              ratio});
     }
   }

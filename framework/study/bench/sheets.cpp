@@ -152,28 +152,24 @@ std::vector<std::string> notes_on_flags(std::span<const Result> results) {
 
 Chart chart_of(std::span<const Result> results, const std::string& title, const MachineRecord& machine) {
   constexpr std::size_t most_shown = 20;
-  std::vector<const Result*> shown = ranked(results, Condition::cold);
-  const std::string which = shown.size() > most_shown ? fmt::format("the {} of {} that suffer most when cold",
-                                                                    most_shown, shown.size())
-                                                      : "in the order of their slowdown when cold";
+  std::vector<const Result*> shown = ranked(results, Condition::lukewarm);
+  const std::string which =
+      shown.size() > most_shown
+          ? fmt::format("; the {} of {} that suffer most when lukewarm", most_shown, shown.size())
+          : "";
   shown.resize(std::min(shown.size(), most_shown));
   Chart chart{.name = "bench " + title,
               .title = title,
-              .subtitle = fmt::format("{}; {}", machine.cpu_model, which),
-              .y = {"time of one iteration", Unit::ns}};
-  if (shown.empty()) return chart;
+              .subtitle = machine.cpu_model + which,
+              .y = {"slowdown (times a warm call)", Unit::ratio}};
   for (const Result* const one : shown) chart.categories.push_back(full_title(*one, results));
-  for (const auto& [name, time] : {std::pair("warm, batched", &Result::warm),
-                                   {"warm, single", &Result::warm_single},
-                                   {"lukewarm", &Result::lukewarm},
-                                   {"cold", &Result::cold}}) {
-    Chart::Curve& curve = chart.curves.emplace_back(Chart::Curve{name});
+  for (const Condition condition : {Condition::lukewarm, Condition::cold}) {
+    Chart::Curve curve{std::string(name_of(condition))};
     for (std::size_t place = 0; place < shown.size(); ++place) {
-      constexpr double least_shown_ns = 0.1;  // an emptied loop would stretch the axis by several decades
-      const Estimate& ns = shown[place]->*time;
-      if (ns.value >= least_shown_ns) curve.dots.push_back({static_cast<double>(place), ns});
+      if (const Estimate slowdown = shown[place]->slowdown(condition); slowdown.known())
+        curve.dots.push_back({static_cast<double>(place), slowdown});
     }
-    if (curve.dots.empty()) chart.curves.pop_back();
+    if (!curve.dots.empty()) chart.curves.push_back(std::move(curve));
   }
   return chart;
 }
