@@ -11,6 +11,7 @@ target_link_libraries(sqlite_query PRIVATE SQLite::SQLite3)
 
 rib_add_plugin(suite suite.cpp)
 rib_add_plugin(tutorial tutorial/price.cpp)
+add_executable(tutorial_shop tutorial/shop.cpp)
 
 add_executable(regions regions.cpp)
 target_link_libraries(regions PRIVATE rib::sdk Threads::Threads)

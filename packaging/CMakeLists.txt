@@ -6,6 +6,13 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rib)
 # rib finds its plug-ins beside itself, as in the build folder, so the command is a link to a folder of its own.
 set(home lib/rib)
 install(TARGETS rib DESTINATION ${home})
+# Only the archive has libraries there. The older kind of run path also serves the libraries that those need.
+set_target_properties(rib PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+target_link_options(rib PRIVATE LINKER:--disable-new-dtags)
+install(CODE "set(program \"$<TARGET_FILE:rib>\")
+              set(libraries ${home}/lib)
+              set(notices ${CMAKE_INSTALL_DATADIR}/rib/notices)
+              include(\"${CMAKE_CURRENT_SOURCE_DIR}/libraries.cmake\")" COMPONENT libraries EXCLUDE_FROM_ALL)
 file(RELATIVE_PATH link ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${home}/rib)
 file(CREATE_LINK ${link} ${CMAKE_CURRENT_BINARY_DIR}/rib SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib TYPE BIN)
@@ -33,13 +40,13 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib-config-version.cmake DESTINATION $
 # their places, so that the manual's links work.
 foreach(folder docs examples experiments plots results)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder} DESTINATION ${CMAKE_INSTALL_DATADIR}/rib FILES_MATCHING
-          REGEX "\\.(c|cpp|csv|gp|hpp|md|png|py|rs|toml)$" REGEX "/results/[^.]*$|/rust/target$" EXCLUDE)
+          REGEX "\\.(c|cpp|csv|gp|hpp|md|png|py|rs|toml|yml)$" REGEX "/results/[^.]*$|/rust/target$" EXCLUDE)
 endforeach()
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/watch-redis.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples)
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/examples/server/run.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/examples/server)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/framework/sdk/rust DESTINATION ${CMAKE_INSTALL_DATADIR}/rib/framework/sdk
         FILES_MATCHING REGEX "\\.(rs|toml)$" REGEX "/rust/target$" EXCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/action.yml
         DESTINATION ${CMAKE_INSTALL_DATADIR}/rib)
 
 add_custom_command(OUTPUT rib.1 COMMAND rib --manual > rib.1 DEPENDS rib)
@@ -48,7 +55,9 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rib.1 DESTINATION ${CMAKE_INSTALL_MAND
 install(FILES completion.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME rib)
 
 # The video plug-in is a package apart, since FFmpeg brings about 200 MB.
-set(CPACK_GENERATOR DEB)
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/components.cmake)
+set(CPACK_PACKAGE_FILE_NAME rib-${PROJECT_VERSION}-linux-${RIB_ARCH})
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "RIB's maintainers")
 set(CPACK_PACKAGE_DESCRIPTION "RIB times code while other work takes its caches, TLBs and branch predictors.")

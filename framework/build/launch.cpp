@@ -70,12 +70,12 @@ fs::path find_python() {
   return result.out.substr(at + 1, result.out.find('\n', at) - at - 1);
 }
 
+}  // namespace
+
 const fs::path& python_interpreter() {
   static const fs::path found = find_python();
   return found;
 }
-
-}  // namespace
 
 Launch::Launch(const fs::path& given) {
   if (given.empty()) return;
@@ -96,7 +96,9 @@ Launch::Launch(const fs::path& given) {
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot be loaded: {}", error.what()));
   }
-  files_ = {part_file("runtime.so"), part_file("fft.so"), part_file("counting.so")};
+  static const FileDescriptor home =
+      FileDescriptor::open(fs::read_symlink("/proc/self/exe").parent_path(), O_PATH);
+  files_ = {part_file("runtime.so"), part_file("fft.so"), part_file("counting.so"), home.get()};
   preloaded_ = path_of_descriptor(files_.front());
   // AddressSanitizer insists on being the first library.
   for (const fs::path& file : {plugin, fs::read_symlink("/proc/self/exe")}) {
@@ -129,7 +131,9 @@ void Launch::exec(const std::vector<std::string>& task, std::span<const int> fil
     const char* const users = std::getenv("LD_PRELOAD");
     const std::string rest = users != nullptr ? users : "";
     setenv(runtime::task_variable,
-           fmt::format("{} {} {} {}\n{}", getpid(), files_[1], files_[2], join(task, " "), rest).c_str(), 1);
+           fmt::format("{} {} {} {} {}\n{}", getpid(), files_[1], files_[2], files_[3], join(task, " "), rest)
+               .c_str(),
+           1);
     setenv("LD_PRELOAD", (preloaded_ + ":" + rest).c_str(), 1);
   }
   execv(program_.c_str(), argument_vector(command).data());

@@ -7,6 +7,9 @@
 
 namespace rib::build {
 
+/// The one in which Python files run. Throws InputError if there is none.
+const std::filesystem::path& python_interpreter();
+
 /// How a process is started in which a plug-in's symbols and libraries come first, as in a program of its
 /// own, and the runtime takes the place of `main`.
 class Launch {

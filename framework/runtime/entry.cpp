@@ -27,12 +27,13 @@ bool take_task() {
   const char* const given = std::getenv(task_variable);
   const std::string text = given != nullptr ? given : "";
   const std::vector<std::string> words = split(text.substr(0, text.find('\n')), ' ');
-  if (words.size() < 4 || words[0] != std::to_string(getpid())) return false;
+  if (words.size() < 5 || words[0] != std::to_string(getpid())) return false;
   const std::string users_preload = text.substr(text.find('\n') + 1);
   users_preload.empty() ? unsetenv("LD_PRELOAD") : setenv("LD_PRELOAD", users_preload.c_str(), 1);
   unsetenv(task_variable);
-  bridge::modules() = {"/proc/self/fd/" + words[1], "/proc/self/fd/" + words[2]};
-  task().assign(words.begin() + 3, words.end());
+  bridge::modules() = {"/proc/self/fd/" + words[1], "/proc/self/fd/" + words[2],
+                       "/proc/self/fd/" + words[3] + "/lib"};
+  task().assign(words.begin() + 4, words.end());
   return true;
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: run.sh BUILD-FOLDER
-# Installs RIB by `cmake --install` and from its .deb, hides the build folder, and uses both as a user would.
+# Installs RIB by `cmake --install`, from its .deb and from its archive, hides the build folder, and uses each as a user would.
 set -euo pipefail
 build=$(realpath "$1")
 here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
@@ -51,6 +51,29 @@ follows_tutorial() {
   says 'When lukewarm' env -C tutorial bash -e commands
 }
 
+# No process of the archive, not even a plug-in's, takes a library from the system that the archive has too.
+brings_libraries() {
+  LD_DEBUG=libs LD_DEBUG_OUTPUT=$work/loaded "$1/bin/rib" explain mine.cpp --after fft --runs 1 --footprint f.csv -o s.db >/dev/null
+  says "init: .*/rib/lib/libfftw3" cat loaded.*
+  local library
+  for library in "$1"/lib/rib/lib/lib{fftw3,papi,Zydis,sqlite3}.*; do
+    says "^${library##*/} " cat "$1/share/rib/notices/README"
+    if grep -E "init: (/usr)?/lib/.*/${library##*/}" loaded.*; then false; fi
+  done
+}
+
+# The action's last step fails when the tutorial's change is taken back.
+gates_as_action() {
+  git -C tutorial commit --quiet -m "Do without streams" price.hpp
+  git -C tutorial checkout --quiet HEAD^ price.hpp
+  local status=0
+  env -C tutorial "RUNNER_TEMP=$work/action" GITHUB_PATH=path GITHUB_STEP_SUMMARY=summary.md GATE_SUBJECT=price.cpp \
+    GATE_BUILD= GATE_AGAINST=HEAD GATE_FAIL_ABOVE=3% 'GATE_OPTIONS=--under warm' "$here/../../packaging/action.sh" gate \
+    >/dev/null || status=$?
+  test "$status" = 1
+  says 'The gate fails' cat tutorial/summary.md
+}
+
 builds_plugin() {
   cmake -S "$here/$1" -B "$1" "${@:2}" >/dev/null
   cmake --build "$1" >/dev/null
@@ -61,11 +84,15 @@ cmake --install "$build" --prefix "$work/installed" >/dev/null
 cpack --config "$build/CPackConfig.cmake" -B packages >/dev/null
 says 'libfftw3' dpkg-deb --field packages/rib_*.deb Depends
 dpkg-deb --extract packages/rib_*.deb unpacked
+test ! -e unpacked/usr/lib/rib/lib -a ! -e installed/lib/rib/lib
+mkdir -p action/rib && tar -xf packages/rib-*.tar.gz -C action/rib --strip-components 1
 mv -T "$build" "$build-hidden"
 
-use "$work/installed"
+use "$work/action/rib"
+brings_libraries "$work/action/rib"
 use "$work/unpacked/usr"
 follows_tutorial "$work/unpacked/usr"
+gates_as_action
 builds_plugin package "-DCMAKE_PREFIX_PATH=$work/installed"
 builds_plugin fetched "-DRIB_REPOSITORY=file://$(git -C "$here" rev-parse --show-toplevel)" \
   "-DRIB_COMMIT=$(git -C "$here" rev-parse HEAD)"

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "runtime/bridge/fibre.hpp"
 #include "runtime/bridge/python.hpp"
 
@@ -29,6 +30,22 @@ std::string canonical_file(const char* name) {
 
 /// Whether a shared object is the plug-in. The loader itself was then started, and so had no loader.
 bool hosts_shared_object() { return getauxval(AT_BASE) == 0; }
+
+/// RIB's own modules lie in memory, from where no run path leads to the libraries that came with `rib`. So
+/// those are loaded first, unless the process has its own.
+void load_bundled_needs(const std::string& path) {
+  const std::string needs = path == modules().fft        ? "libfftw3."
+                            : path == modules().counting ? "libpfm. libpapi."
+                                                         : path;
+  for (const std::string& name : split(needs, ' ')) {
+    std::error_code none;
+    for (const fs::path& file : fs::directory_iterator(modules().libraries, none)) {
+      if (file.filename().native().starts_with(name) &&
+          dlopen(file.filename().c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr)
+        dlopen(fs::canonical(file).c_str(), RTLD_NOW | RTLD_LOCAL);
+    }
+  }
+}
 
 void* open_library(const std::string& path, int flags) {
   void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
@@ -55,7 +72,10 @@ void run_as_host(const std::function<int()>& task) {
   std::abort();
 }
 
-void* load_library(const std::string& path) { return open_library(path, 0); }
+void* load_library(const std::string& path) {
+  load_bundled_needs(path);
+  return open_library(path, 0);
+}
 
 void* load_plugin(const std::string& path) {
   std::error_code missing;
@@ -63,6 +83,7 @@ void* load_plugin(const std::string& path) {
   void* const present = dlopen(is_program ? nullptr : path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   fesetmode(present != nullptr && hosts_mode ? &*hosts_mode : FE_DFL_MODE);
   if (present != nullptr) return present;
+  if (path == modules().fft || path == modules().counting) load_bundled_needs(path);
   // A shared object shows all its symbols, and a guest must keep its own where two have one name. That would
   // also take the guest to the C library's malloc, so it is not for a process with another.
   return open_library(path, hosts_shared_object() && allocator_file().empty() ? RTLD_DEEPBIND : 0);

@@ -12,6 +12,7 @@ namespace rib::bridge {
 struct Modules {
   std::string fft;
   std::string counting;
+  std::string libraries;  ///< the folder with theirs, which only the relocatable archive has
 };
 Modules& modules();
 

@@ -1,0 +1,9 @@
+# What goes into each kind of package. cpack reads this once for each.
+if(CPACK_GENERATOR STREQUAL TGZ)
+  set(CPACK_COMPONENTS_ALL rib libraries)
+  set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+  set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+  set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
+else()
+  list(REMOVE_ITEM CPACK_COMPONENTS_ALL libraries)
+endif()
