@@ -93,7 +93,8 @@ void pair_profiles(std::span<const ProfileSummary> old_store, std::span<const Pr
     pair_profile_rows(*before.mapped(), *after, result.rows);
   }
   for (const auto& [name, before] : olds)
-    result.notes.push_back(name + ": the new store has no profile of this name");
+    result.rows.push_back(
+        {.profile = before, .old_row = &before->program.total, .old_entry = &before->program});
 }
 
 }  // namespace rib

@@ -119,6 +119,20 @@ TEST_CASE("two versions of a program are compared row by row, whatever they are 
   CHECK(compare(before, once).rows[1].judgement.verdict == verdict::unclear);
 }
 
+TEST_CASE("a profile that the new store lacks keeps the gate open") {
+  std::vector<ProfileRun> runs;
+  for (const double noise : {1.0, 1.004, 0.997, 1.002, 0.999})
+    runs.emplace_back(profile_run({}, "server")).figures["total_ns"] *= noise;
+  const Results after{{}, summarise_profiles(runs)};
+  runs.push_back(profile_run({}, "client"));
+  const Results before{{}, summarise_profiles(runs)};
+  const Criteria criteria{.fail_above = 0.5};
+  CHECK(compare(after, after, criteria).gate() == Gate::passed);
+  const Comparison comparison = compare(before, after, criteria);
+  CHECK(comparison.gate() == Gate::open);
+  CHECK(comparison.rows.back().obstacle() == "not in the new store");
+}
+
 TEST_CASE("a comparison keeps namesakes of two groups apart, and says when the arguments differ") {
   const auto read_write = [](ProfileEntry entry) {
     entry.group = "rwlock";
