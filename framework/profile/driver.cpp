@@ -11,6 +11,7 @@
 #include "base/hash.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "build/elf.hpp"
 #include "counters/event.hpp"
 #include "platform/affinity.hpp"
 #include "platform/timer.hpp"
@@ -48,6 +49,19 @@ std::vector<counters::Pass> arrange_for_one_run(const std::vector<std::string>& 
   return arrangement.passes;
 }
 
+/// Adds the program's file, and the libraries that come with it.
+void add_program_code(const std::filesystem::path& program, Hash& variant) {
+  if (access(program.c_str(), R_OK) != 0) return;
+  variant.add(digest_of(program));
+  if (build::kind_of(program) != build::FileKind::program) return;
+  try {
+    // $ORIGIN is the folder of the file itself, and not that of a link to it.
+    for (const std::filesystem::path& library : build::libraries_of(std::filesystem::canonical(program)))
+      variant.add(digest_of(library));
+  } catch (const std::runtime_error&) {  // the program's own start will say what is missing
+  }
+}
+
 ProfileRun describe_profile(const Request& request, const Choices& choices,
                             const std::filesystem::path& program, const Cpu& cpu) {
   const WorkerRecord worker = describe_worker(cpu, 1);
@@ -68,7 +82,8 @@ ProfileRun describe_profile(const Request& request, const Choices& choices,
   run.options = join(options, " ");
 
   Hash variant;
-  variant.add(run.options).add(access(program.c_str(), R_OK) == 0 ? digest_of(program) : "");
+  variant.add(run.options);
+  add_program_code(program, variant);
   for (const std::string& word : request.command) variant.add(word);
   run.variant = variant_name(variant.value());
   return run;

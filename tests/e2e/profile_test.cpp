@@ -372,6 +372,22 @@ TEST_CASE("sqlite3 and xz give the same output and status under the profiler", "
   CHECK(acquisitions == std::stol(rows["pthread_mutex_lock"]["count"]));
 }
 
+TEST_CASE("profiles with two builds of a library are kept apart", "[profile]") {
+  const Profiling session;
+  session.write("part.c", "int part(void) { return VERSION; }\n");
+  session.write("main.c", "int part(void);\nint main(void) { return part() == 0; }\n");
+  const auto variants_after_a_run = [&] {
+    REQUIRE(session.profile({"./main"}).status == 0);
+    return session.query("p.db", "SELECT count(DISTINCT variant) FROM profile");
+  };
+  const std::string make_library = "cc -shared -fPIC part.c -o libpart.so -DVERSION=";
+  session.shell(make_library + "1 && cc main.c -o main -L. -lpart '-Wl,-rpath,$ORIGIN'");
+  CHECK(variants_after_a_run() == "1");
+  CHECK(variants_after_a_run() == "1");
+  session.shell(make_library + "2");
+  CHECK(variants_after_a_run() == "2");
+}
+
 TEST_CASE("a profile that was stored without a key still opens", "[profile]") {
   const Profiling session;
   REQUIRE(session.profile({known_program(), "leaf"}).status == 0);
