@@ -6,7 +6,7 @@ rib_library(point
 
 rib_library(plan
   SOURCES axis.cpp command_inputs.cpp experiment.cpp experiment_file.cpp fitting.cpp inspector.cpp plan.cpp price.cpp registry.cpp
-          sections.cpp secrets.cpp sources.cpp sweep.cpp
+          sections.cpp secrets.cpp sources.cpp sweep.cpp point_key.cpp
   USES sdk base platform counters bridge build point
   INCLUDES runtime
   LIBRARIES tomlplusplus::tomlplusplus)

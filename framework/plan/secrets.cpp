@@ -107,6 +107,12 @@ Value shown_value(const Stage& stage, std::size_t parameter) {
   return shown == text ? value : shown;
 }
 
+std::string hashed_text(const std::string& key, const Value& value) {
+  const std::string text = as_text(value);
+  // Any variable may fill a secret.
+  return key.starts_with("vars.") || is_secret_name(key) ? digest_for(text) : shown_text(key, text, false);
+}
+
 std::string without_secrets_of(std::span<const Stage> stages, std::string text) {
   constexpr std::size_t fewest_letters = 6;
   for (const Stage& stage : stages) {

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "plan/axis.hpp"
 #include "plan/fitting.hpp"
+#include "plan/secrets.hpp"
 
 namespace rib {
 namespace {
@@ -217,8 +218,7 @@ void Sweep::identify(Hash& hash) const {
   const auto add_slot = [&](const Slot& slot) {
     hash.add(slot.parameter.name).add(slot.source_table).add(slot.source_key);
     if (!slot.depends_on_llc()) {
-      for (const AxisValue& one : slot.values)
-        std::visit([&](const auto& value) { hash.add(fmt::format("{}", value)); }, one.value);
+      for (const AxisValue& one : slot.values) hash.add(hashed_text(slot.parameter.name, one.value));
       return;
     }
     for (const auto& item : slot.setting->items) {

@@ -84,7 +84,7 @@ ProfileRun describe_profile(const Request& request, const Choices& choices,
   Hash variant;
   variant.add(run.options);
   add_program_code(program, variant);
-  for (const std::string& word : request.command) variant.add(word);
+  for (const std::string& word : run.command) variant.add(word);
   run.variant = variant_name(variant.value());
   return run;
 }

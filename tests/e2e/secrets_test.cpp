@@ -1,5 +1,7 @@
 // A store, and all that is made of it, can be sent on.
 
+#include "base/secrets.hpp"
+
 #include "base/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
@@ -43,6 +45,23 @@ LEVEL = ["low", "high"]
   REQUIRE(rows.size() == 4);
   CHECK(rows[0].at("measure.env.LEVEL") == "low");
   CHECK(rows[0].at("measure.env.API_TOKEN") != rows[3].at("measure.env.API_TOKEN"));
+}
+
+TEST_CASE("the hashes in a store depend on a secret only through its digest") {
+  const Session session;
+  const auto hashes_with = [&](const std::string& store, const std::string& secret) {
+    session.write("e.toml", "runs = 1\nrepeats = 1\n[measure]\nworkload = 'command'\nline = 'true --token " +
+                                secret + "'\n[measure.env]\nPLAIN = '" + secret + "'\n");
+    REQUIRE(session.rib({"run", "e.toml", "-o", store}).status == 0);
+    REQUIRE(session.rib({"profile", "-o", store, "--", "true", "--token", secret}).status == 0);
+    return Words{session.query(store, "SELECT variant FROM experiment"),
+                 session.query(store, "SELECT key FROM point"),
+                 session.query(store, "SELECT variant FROM profile")};
+  };
+  const Words hashes = hashes_with("a.db", "hunter1");
+  CHECK(hashes_with("b.db", digest_for("hunter1")) == hashes);
+  const Words others = hashes_with("c.db", "hunter2");
+  for (std::size_t i = 0; i < hashes.size(); ++i) CHECK(others[i] != hashes[i]);
 }
 
 TEST_CASE("a secret in a line stays out of a study, a profile, a failure and a build") {
