@@ -158,6 +158,37 @@ Station station_of(const Section& section, const NameIndex& stations, std::size_
   return station;
 }
 
+/// Whether one letter is added, left out or replaced, or two are swapped. Names that differ in a digit or in
+/// their first letter, as cpu0 and cpu1 or cpu and gpu do, are meant to differ.
+bool is_slip_of(std::string_view one, std::string_view other) {
+  const auto start = static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
+  one.remove_prefix(start);
+  other.remove_prefix(start);
+  while (!one.empty() && !other.empty() && one.back() == other.back()) {
+    one.remove_suffix(1);
+    other.remove_suffix(1);
+  }
+  const bool is_swap = one.size() == 2 && other.size() == 2 && one[0] == other[1] && one[1] == other[0];
+  const bool is_one_letter =
+      std::max(one.size(), other.size()) == 1 && (start > 0 || one.size() != other.size());
+  const auto has_digit = [](std::string_view part) {
+    return part.find_first_of("0123456789") != std::string_view::npos;
+  };
+  return (is_swap || is_one_letter) && !has_digit(one) && !has_digit(other);
+}
+
+/// For the `on` of a station that is alone there. A slip in the name would give it a processor of its own.
+void require_no_slip_in(const Setting& on, const std::map<std::string, std::size_t>& processors) {
+  const std::string key = name_key(on.text());
+  for (const auto& [name, place] : processors) {
+    if (!is_slip_of(key, name)) continue;
+    on.refuse(
+        fmt::format("no other station is on '{}', but one is on '{}'; spell the two alike, or leave out on "
+                    "to give this station a processor of its own",
+                    one_line(on.text()), one_line(name)));
+  }
+}
+
 /// A station without `on` has a processor of its own, which has the station's name.
 void place_stations(std::span<const Section> sections, Network& network) {
   std::map<std::string, std::size_t> by_name;
@@ -190,10 +221,8 @@ void place_stations(std::span<const Section> sections, Network& network) {
   for (std::size_t k = 0; k < sections.size(); ++k) {
     // The customers of its own processor count in any case.
     std::erase_if(network.stations[k].sharers, [&](std::size_t other) { return places[other] == places[k]; });
-    // A slip in the name would give the station a processor of its own.
     const Setting* const on = sections[k].find("on");
-    if (on != nullptr && network.processors[places[k]].stations.size() == 1)
-      fmt::print(stderr, "rib: warning: {}: no other station is on '{}'\n", on->where, one_line(on->text()));
+    if (on != nullptr && network.processors[places[k]].stations.size() == 1) require_no_slip_in(*on, by_name);
   }
 }
 

@@ -254,8 +254,10 @@ TEST_CASE("stations on one processor share it, and it may have several servers")
   CHECK(per_s("on = 'cpu'", "On = ' CPU'") == Approx(250));
   CHECK(per_s("", "on = 'a'") == Approx(250));
   CHECK(per_s("on = 'cpu'", "on = 'cpu'\nservers = 4") == Approx(1000));
-  CHECK(per_s("on = 'cpu'", "on = 'cpu.'") == Approx(1e3 / 3));
-  CHECK_THAT(session.rib({"solve", "n.toml"}).err, Says("no other station is on 'cpu.'"));
+  for (const std::string slip : {"cpu.", "cup", "cpi", "pu"})
+    CHECK_THROWS_WITH(per_s("on = 'cpu'", "on = '" + slip + "'"), Says("but one is on '" + slip + "'"));
+  for (const std::string other : {"cpu2", "gpu", "disk"})
+    CHECK(per_s("on = 'cpu'", "on = '" + other + "'") == Approx(1e3 / 3));
   CHECK(per_s("", "servers = 2") == Approx(2e3 / 3));
   CHECK_THROWS_WITH(per_s("on = 'cpu'\nservers = 2", "on = 'cpu'\nservers = 4"), Says("on 'cpu' gives it 2"));
   CHECK_THROWS_WITH(per_s("", "servers = 0"), Says("n.toml:8: servers"));
