@@ -92,6 +92,8 @@ TEST_CASE("every run of a program finds its uncached files cold, and is timed by
                    "--uncached", "dir", "--runs", "2", "--repeats", "1", "-o", "s.db"});
   CHECK_THAT(result.out,
              Says("wall time, in alternating whole runs, since each run begins with its files out"));
+  CHECK_THAT(result.out, Says("When uncached") && !Says("When warm"));
+  CHECK(session.rows({"summary", "s.db", "--answers"}).at(0).at("condition") == "uncached");
   CHECK(noted(session) == std::set<std::string>{"0 0"});
 
   REQUIRE(session.rib({"run", "e.toml", "-o", "s.db", "--set", "baseline.uncached=[]"}).status == 0);

@@ -27,6 +27,12 @@ PointSummary summary_of(const std::vector<RunResult>& runs) {
   return summary;
 }
 
+bool has_uncached_files(const Side& side) {
+  return std::ranges::all_of(side.points, [](const Subject& point) {
+    return is_command(*point.stage.type) && !text_of(point.stage, "uncached").empty();
+  });
+}
+
 }  // namespace
 
 Study::Study(Lab& lab, Sides& sides, Question question)
@@ -35,6 +41,7 @@ Study::Study(Lab& lab, Sides& sides, Question question)
       found_{.sides = sides.all(), .question = std::move(question), .missing = sides.missing()} {
   turns_ = (sides.kind() == Subject::Kind::program ? turns_of_programs : turns_of_functions)(
       lab, found_.sides, found_.question);
+  found_.is_uncached = std::ranges::all_of(found_.sides, has_uncached_files);
   const std::vector<Condition>& given = found_.question.conditions;
   const std::vector<Subject>& points = found_.sides.front().points;
   std::vector<std::size_t> arms(found_.sides.size());
@@ -117,7 +124,7 @@ void Study::begin(Pairing& pairing) {
       reference.files.empty() ? "" : fmt::format(" ({} file)", reference.files[pairing.point]);
   turns_->add(pairing,
               fmt::format("{} against {}{} when {}", join(others, ", "), reference.label, file,
-                          name_of(pairing.condition)),
+                          found_.condition_name(pairing.condition)),
               cpus, std::move(point), {.look = [this, &pairing] { return look(pairing); }});
 }
 

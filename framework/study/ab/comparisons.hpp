@@ -56,6 +56,12 @@ struct Comparisons {
   std::vector<std::string> caveats;  ///< sentences on what limits the answer
   std::string commits;               ///< a sentence that names those of --against
   bool is_same_code = false;         ///< provably, so that nothing was measured
+  bool is_uncached = false;  ///< every run of every program begins with its files out of the page cache
+
+  /// A program whose files are cold is not warm, even if nothing interferes with it.
+  [[nodiscard]] std::string_view condition_name(Condition condition) const {
+    return is_uncached && condition == Condition::warm ? std::string_view("uncached") : name_of(condition);
+  }
 
   /// The results that `test` holds for.
   template <class Test>

@@ -135,7 +135,7 @@ Table table_of(const Comparisons& answer, bool for_people) {
     if (const std::vector<std::string>& files = answer.sides.front().files; !files.empty())
       sheet.add({"reference_file", "file"}, files[comparison.point]);
     sheet.add({"phase", "phase"}, for_people && comparison.phase == "main" ? Cell() : Cell(comparison.phase));
-    if (!for_people) sheet.add(Field{"condition"}, std::string(name_of(comparison.condition)));
+    if (!for_people) sheet.add(Field{"condition"}, std::string(answer.condition_name(comparison.condition)));
     if (has_parameters) describe_parameters(sheet, stage);
   };
   // The parameters of every subject and point stand together.
@@ -148,7 +148,7 @@ Table table_of(const Comparisons& answer, bool for_people) {
   for (const Comparison& comparison : answer.all) {
     if (for_people) {
       begin_row(comparison, answer.sides.front());
-      sheet.add({"", "condition"}, std::string(name_of(comparison.condition)));
+      sheet.add({"", "condition"}, std::string(answer.condition_name(comparison.condition)));
     }
     for (const Result& result : comparison.results) {
       if (!for_people) begin_row(comparison, answer.sides[result.side]);
@@ -207,9 +207,10 @@ Chart chart_of(const Comparisons& answer, const MachineRecord& machine) {
       const auto place = std::ranges::find(named, comparison.point);
       if (!ratio.known() || (!along && place == named.end())) continue;
       const Stage& stage = reference.points[comparison.point].stage;
-      std::string name = fmt::format(
-          "{}{}{}{}", answer.sides.size() > 2 ? answer.sides[side].label + ", " : "",
-          name_of(comparison.condition), comparison.phase == "main" ? "" : ", " + comparison.phase, which);
+      std::string name =
+          fmt::format("{}{}{}{}", answer.sides.size() > 2 ? answer.sides[side].label + ", " : "",
+                      answer.condition_name(comparison.condition),
+                      comparison.phase == "main" ? "" : ", " + comparison.phase, which);
       for (std::size_t i = 0; along && i < parameters.size(); ++i) {
         const std::string text =
             fmt::format(" {}={}", parameters[i].name, format_value(parameters[i], shown_value(stage, i)));

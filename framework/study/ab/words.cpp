@@ -79,8 +79,8 @@ class Wording {
   static std::string phase_text(const std::string& phase) {
     return phase == "main" ? "" : " in phase " + phase;
   }
-  static std::string heading(Condition condition, const std::string& phase) {
-    return fmt::format("When {}{}", name_of(condition), phase_text(phase));
+  [[nodiscard]] std::string heading(Condition condition, const std::string& phase) const {
+    return fmt::format("When {}{}", answer_.condition_name(condition), phase_text(phase));
   }
 
   [[nodiscard]] const std::string& label(std::size_t side) const { return answer_.sides[side].label; }
@@ -156,7 +156,7 @@ class Wording {
       std::vector<std::string> parts;
       for (const auto& [winner, condition] : wins) {
         different.insert(winner);
-        parts.push_back(fmt::format("{} when {}", label(winner), name_of(condition)));
+        parts.push_back(fmt::format("{} when {}", label(winner), answer_.condition_name(condition)));
       }
       if (different.size() > 1) extend(stretches, phase_text(key.first) + ": " + listed(parts), key.second);
     }
