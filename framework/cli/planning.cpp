@@ -115,7 +115,9 @@ void apply_plugin_options(const Arguments& arguments) {
   std::vector<std::string>& flags = build::given_flags() = {};
   for (const std::string& text : arguments.all("flags"))
     std::ranges::move(build::words_of(one_line(text), "--flags"), std::back_inserter(flags));
-  // Every process that loads a suite inherits it.
+  // Every process that loads a suite inherits it. A value that rib itself has inherited is not this
+  // command's.
+  unsetenv(bridge::main_arguments_variable);
   if (arguments.has("main-arg"))
     setenv(bridge::main_arguments_variable, (join(arguments.all("main-arg"), "\n") + "\n").c_str(), 1);
 }

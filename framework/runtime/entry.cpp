@@ -31,6 +31,7 @@ bool take_task() {
   const std::string users_preload = text.substr(text.find('\n') + 1);
   users_preload.empty() ? unsetenv("LD_PRELOAD") : setenv("LD_PRELOAD", users_preload.c_str(), 1);
   unsetenv(task_variable);
+  bridge::take_main_arguments();
   bridge::modules() = {"/proc/self/fd/" + words[1], "/proc/self/fd/" + words[2],
                        "/proc/self/fd/" + words[3] + "/lib"};
   task().assign(words.begin() + 4, words.end());

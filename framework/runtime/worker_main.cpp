@@ -270,6 +270,7 @@ void limit_the_exit() {
 
 int runtime::work(int process, int job_fd, int buffer_fd, int notes_fd) {
   prctl(PR_SET_NAME, "rib-worker");
+  bridge::take_main_arguments();  // or a measured program would inherit them
   const FileDescriptor buffer_file(buffer_fd, "the sample buffer");
   const FileDescriptor state_file(notes_fd, "the notes");
   // Read at an offset, since the job's processes share one position in the file.

@@ -167,6 +167,25 @@ int main(int argc, char** argv) {
                             "-DNAME=\"a\""}) == "a::b c\n");
 }
 
+TEST_CASE("the arguments of a suite's main are not in a subject's environment, and do not come from rib's") {
+  const Session session;
+  session.write("main.cc", R"(#include <benchmark/benchmark.h>
+#include <cstdlib>
+int main(int argc, char** argv) {
+  if (std::getenv("RIB_MAIN_ARGS") != nullptr) return 3;
+  benchmark::Initialize(&argc, argv);
+  benchmark::RegisterBenchmark(argc > 1 ? argv[1] : "none", [](benchmark::State&) {});
+  benchmark::RunSpecifiedBenchmarks();
+})");
+  CHECK(listed_in(session, {"main.cc", "--main-arg", "given"}) == "given\n");
+  CHECK(session.rib({"bench", "--list", "main.cc"}, {"RIB_MAIN_ARGS=stray"}).out == "none\n");
+
+  session.write("e.toml",
+                "runs = 1\nrepeats = 1\n[measure]\nworkload = 'command'\nshell = true\nline = 'env >seen'\n");
+  REQUIRE(session.rib({"run", "e.toml", "--main-arg", "given"}).status == 0);
+  CHECK(read_file(session.path("seen")).find("RIB_MAIN_ARGS") == std::string::npos);
+}
+
 TEST_CASE("bench refuses what it cannot run, with the cause") {
   const Session session;
   session.write("broken.cpp", "int value = undeclared_name;\n");

@@ -12,6 +12,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "runtime/bridge/fibre.hpp"
+#include "runtime/bridge/offer.hpp"
 #include "runtime/bridge/python.hpp"
 
 namespace rib::bridge {
@@ -59,6 +60,16 @@ void* open_library(const std::string& path, int flags) {
 Modules& modules() {
   static Modules paths;
   return paths;
+}
+
+const std::string& take_main_arguments() {
+  static const std::string lines = [] {
+    const char* const given = std::getenv(main_arguments_variable);
+    std::string text = given != nullptr ? given : "";
+    unsetenv(main_arguments_variable);
+    return text;
+  }();
+  return lines;
 }
 
 void run_as_host(const std::function<int()>& task) {

@@ -16,6 +16,10 @@ struct Modules {
 };
 Modules& modules();
 
+/// The arguments for a suite's `main`, a line each. The first call takes them out of the environment, so that
+/// no program which this process starts gets them.
+const std::string& take_main_arguments();
+
 /// Runs RIB's part of a plug-in's process, and exits with its status. Call it once the plug-in's static
 /// initialisers have run.
 [[noreturn]] void run_as_host(const std::function<int()>& task);

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "runtime/bridge/benchmark_run.hpp"
 #include "runtime/bridge/fibre.hpp"
+#include "runtime/bridge/loading.hpp"
 #include "runtime/bridge/name_filter.hpp"
 
 namespace rib::bridge {
@@ -55,8 +56,7 @@ bool has_own_main(const suite::Suite& suite) {
 class WaitingMain {
  public:
   WaitingMain(suite::Suite& suite, const std::string& path) : fibre_([this, &suite] { call(suite); }) {
-    const char* const given = std::getenv(main_arguments_variable);
-    words_ = split(given != nullptr ? given : "", '\n');
+    words_ = split(take_main_arguments(), '\n');
     words_.insert(words_.begin(), path);
     suite.host = this;
     suite.reached_run = [](void* host, const char* filter, bool has_reporter) {
