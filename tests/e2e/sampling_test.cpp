@@ -38,7 +38,9 @@ TEST_CASE(
   CHECK(inclusive_share("::steady(") == Approx(0).margin(0.3));
   CHECK_THAT(result.err, Says("Begin with ") && Says("loses most is sampled.cpp:") && !Says("Sampler"));
   CHECK_THAT(read_file(session.path("f.txt")), Says("(bool);Table::refill;") && !Says("Sampler"));
-  CHECK_THAT(read_file(session.path("s-plots/flames-" + workload + ".svg")), Says("Table::refill"));
+  // The picture is named after the file too, so that a namesake in another file does not replace it.
+  CHECK_NOTHROW(
+      session.shell("grep -q Table::refill s-plots/flames-" + workload + "-in-*rib-sampled-plugin.so.svg"));
   REQUIRE(session.rib({"report", "s.db", "-o", "r.html"}).status == 0);
   CHECK_THAT(read_file(session.path("r.html")), Says("loses time"));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "base/text.hpp"
@@ -37,7 +38,8 @@ void Study::foresee() {
 Answer Study::answer_of(const Explanation& explanation, Findings& findings) const {
   // A changed copy has the same workloads, so the file tells the two answers apart.
   const std::string file = file_part(question_.operand);
-  Answer answer{explanation.title + (is_whole_plugin(file) ? " in " + file : ""),
+  const bool has_file = is_whole_plugin(file);
+  Answer answer{explanation.title + (has_file ? " in " + file : ""),
                 {describe_total(explanation)},
                 table_of({&explanation, 1}, false)};
   const auto say = [&](const std::vector<std::string>& lines) {
@@ -50,9 +52,13 @@ Answer Study::answer_of(const Explanation& explanation, Findings& findings) cons
   say(describe_losses(explanation));
   say(describe_footprint(explanation));
 
+  // It tells their pictures apart too. Names of files are cut short, and the end of a path says most.
+  constexpr std::size_t most_letters = 40;
+  const std::string origin =
+      has_file ? " in " + file_stem(file.substr(file.size() - std::min(file.size(), most_letters))) : "";
   std::filesystem::path order_file;
   if (std::string order = linker_order(explanation); !order.empty()) {
-    order_file = question_.folder / (file_stem("explain " + explanation.title) + ".order");
+    order_file = question_.folder / (file_stem("explain " + explanation.title + origin) + ".order");
     findings.files[order_file] = std::move(order);
     findings.notes.push_back("Order for the linker: " + order_file.native());
   }
@@ -64,6 +70,7 @@ Answer Study::answer_of(const Explanation& explanation, Findings& findings) cons
         question_.ab_options))});
   }
   answer.charts = charts_of(explanation, lab_.machine());
+  for (Chart& chart : answer.charts) chart.name += origin;
   return answer;
 }
 
