@@ -129,6 +129,14 @@ int main(void) {}
   CHECK(!session.has("rounds"));
 }
 
+TEST_CASE("a store that cannot be written is refused before the watched program starts", "[watch]") {
+  const Session session;
+  session.write("text", "This is no store.\n");
+  for (const char* const store : {"text", "text/w.db"})
+    CHECK(session.rib({"watch", "main", "-o", store, "--", "touch", "ran"}).status == 2);
+  CHECK(!session.has("ran"));
+}
+
 TEST_CASE("a watched program survives rib's death, and its copies do not", "[watch]") {
   const Watching session;
   const pid_t rib =
