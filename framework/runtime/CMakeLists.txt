@@ -1,6 +1,7 @@
 rib_library(runtime
   SOURCES inspection.cpp job.cpp level_memory.cpp notes.cpp run_buffer.cpp
-  TIMED co_runner.cpp instance.cpp pipeline.cpp program_pair.cpp program_sampler.cpp sampler.cpp worker_main.cpp
+  TIMED co_runner.cpp instance.cpp pipeline.cpp program_pair.cpp program_sampler.cpp sampled_stacks.cpp sampler.cpp
+        worker_main.cpp
   USES sdk base platform counters bridge point program trace
   INCLUDES plan
   LIBRARIES nlohmann_json::nlohmann_json Threads::Threads)

@@ -66,13 +66,7 @@ Sampler::Sampler(const Job& job, Baton& baton, const HostOf& host_of, std::span<
   }
   for (const Arm& arm : job.protocol.arms)
     warmth_.emplace_back(subjects_[arm.subject].settled_ticks, job.step_ticks);
-  if (job.protocol.sampled_calls > 0) {
-    const Subject& subject = subjects_.front();
-    subject.instance->make_room_for_counts();
-    stack_sampler_.emplace(job.protocol, subject.instance->ledger(),
-                           subject.window > 0 ? subject.settled_ticks : subject.call_ns * job.ticks_per_ns,
-                           subject.call_ns, job.seed, awake_);
-  }
+  if (job.protocol.sampled_calls > 0) prepare_stacks();
   if (job.protocol.tracing_ns == 0) return;
   tracer_.emplace(job.protocol.tracing_ns, job.protocol.traces_one_call, job.ticks_per_ns);
   subjects_.front().instance->make_room_for_counts();
@@ -311,19 +305,6 @@ std::string Sampler::footprint() {
   return is_traced_ ? tracer_->report(thread_ids().size() - foreign_threads_.size() - 1) : "";
 }
 
-void Sampler::sample_stacks(Subject& subject, std::size_t arm, std::span<std::uint64_t> row) {
-  subject.instance->count_with(&*stack_sampler_);
-  for (std::uint64_t i = 0; i <= (stack_sampler_->is_hindered() ? 0 : job_.protocol.sampled_calls); ++i) {
-    stack_sampler_->set(arm, i == 0);
-    while (subject.window > 0 && tick() < stack_sampler_->warm_at()) call(subject, 0, untreated_);
-    stack_sampler_->begin_call();
-    const detail::Ledger& ledger = call(subject, 0, job_.protocol.arms[arm]);
-    stack_sampler_->end_call();
-    if (i == 0) write_sample(ledger, arm, row);
-  }
-  subject.instance->count_with(nullptr);
-}
-
 void Sampler::take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> words) {
   const Arm& described = job_.protocol.arms[arm];
   Subject& subject = subjects_[described.subject];
@@ -331,15 +312,18 @@ void Sampler::take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> 
   const std::size_t stride = layout_.row_words();
   if (tracer_ && !std::exchange(is_traced_, true)) trace(subject);
   for (const auto& co_runner : co_runners) co_runner->resume();
-  if (rewarms && (!stack_sampler_ || described.accompanied)) rewarm(arm);
-  // Judging a window has branches of its own, which a short call would feel. A few more calls come between.
-  std::uint64_t untimed = rewarms ? subject.window / 4 : 0;
-  // With a fixed number, a workload that goes round a list of inputs would give each arm inputs of its own.
-  if (rewarms && subject.window > 0 && !job_.protocol.apart)
-    untimed += (job_.seed + rewarmings_) * 0x9e37'79b9'7f4a'7c15 >> 63;
-  if (stack_sampler_) sample_stacks(subject, arm, words);
-  for (std::size_t at = 0; at < words.size() && !stack_sampler_; at += stride)
-    write_sample(call(subject, std::exchange(untimed, 0), described), arm, words.subspan(at, stride));
+  if (stack_sampler_) {
+    sample_stacks(arm, rewarms, words);
+  } else {
+    if (rewarms) rewarm(arm);
+    // Judging a window has branches of its own, which a short call would feel. A few more calls come between.
+    std::uint64_t untimed = rewarms ? subject.window / 4 : 0;
+    // With a fixed number, a workload that goes round a list of inputs would give each arm inputs of its own.
+    if (rewarms && subject.window > 0 && !job_.protocol.apart)
+      untimed += (job_.seed + rewarmings_) * 0x9e37'79b9'7f4a'7c15 >> 63;
+    for (std::size_t at = 0; at < words.size(); at += stride)
+      write_sample(call(subject, std::exchange(untimed, 0), described), arm, words.subspan(at, stride));
+  }
   subject.last_warm = tick() - interfered_;
 
   for (std::size_t i = 0; i < co_runners.size(); ++i) {

@@ -89,8 +89,8 @@ class Sampler : detail::Interference {
   void happen() override;
   const detail::Ledger& call(Subject& subject, std::uint64_t untimed, const Arm& treatment);
   void trace(Subject& subject);
-  /// A timed call, and then the sampled ones.
-  void sample_stacks(Subject& subject, std::size_t arm, std::span<std::uint64_t> row);
+  void prepare_stacks();  ///< in sampled_stacks.cpp, like the next
+  void sample_stacks(std::size_t arm, bool rewarms, std::span<std::uint64_t> row);
   double window_ticks(Subject& subject);
   void rewarm(std::size_t arm);
   void take_turn(std::size_t arm, bool rewarms, std::span<std::uint64_t> words);
