@@ -40,6 +40,12 @@ class Study : public rib::Study {
   Findings answer() override;
 
  private:
+  static constexpr std::uint64_t victim_repeats = 8;
+  static constexpr std::uint64_t sentinel_repeats = 3;
+  /// A victim's model is an average over many yardsticks, but a disturbance or a pair is one point, and needs
+  /// more runs.
+  static constexpr std::uint64_t direct_factor = 4;
+
   struct Measured {
     Side side;
     Portrait portrait;
@@ -56,19 +62,25 @@ class Study : public rib::Study {
     [[nodiscard]] bool is_traced_whole(const Disturbance& disturbance) const;
   };
 
-  void plan();
-  void add_pair(Measured& victim, std::size_t neighbour);
-  void learn();
-  void measure_cheap_pairs();
+  static std::string phase_name(const WorkloadType& type, std::size_t phase);
   [[nodiscard]] bool learns() const { return options_.way != Options::Way::measure; }
+  void plan();
+  Lab::Handle add_beside(const Subject& subject, const Side& neighbour);
+  void add_pair(Measured& victim, std::size_t neighbour);
+  void add_alone(Measured& one);
+  /// Puts its warm time and its measured pairs into its portrait.
+  void record_measurements(Measured& one) const;
   std::vector<Pair> pairs();
   [[nodiscard]] std::vector<Portrait> portraits() const;
   /// Whether a point that a pair needs has failed.
   [[nodiscard]] bool has_failures() const;
+
+  // In learning.cpp: what only --all and --validate do.
+  static Subject sentinel_for(Lab& lab);
+  void learn();
+  void measure_cheap_pairs();
   void trace(Measured& one);
-  Lab::Handle add_beside(const Subject& subject, const Side& neighbour);
   Lab::Handle add_beside(const Subject& subject, const Yardstick& yardstick);
-  void add_alone(Measured& one);
   void add_yardstick(const Yardstick& yardstick);
   /// Returns whether it added one.
   bool extend_yardsticks();
