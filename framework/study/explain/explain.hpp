@@ -54,7 +54,7 @@ class Inquiry {
   /// One for each phase.
   std::vector<Explanation> explanations();
   [[nodiscard]] Table footprint_rows() {
-    return footprint_table(footprint_, names_, subject_.name + subject_.distinction);
+    return footprint_table(places_, footprint_, names_, subject_.name + subject_.distinction);
   }
 
  private:

@@ -146,10 +146,11 @@ std::vector<Losses::Path> paths_of(std::span<const Entry> entries, std::size_t r
   }
   std::map<std::size_t, std::pair<Sum, Losses::Path>> held;
   std::set<std::string_view> own_names;
-  for (const Entry& entry : entries) own_names.insert(own_call(*entry.hit).name);
   for (std::size_t i = 0; i < entries.size(); ++i) {
     auto& [sum, path] = held[holders[ends[i]]];
-    sum.add(entries[i], own_call(*entries[i].hit));
+    const Call& own = own_call(*entries[i].hit);
+    own_names.insert(own.name);
+    sum.add(entries[i], own);
     path.holds.insert(entries[i].function);
   }
   std::vector<Losses::Path> paths;

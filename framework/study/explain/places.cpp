@@ -16,15 +16,10 @@ namespace {
 using Kind = Selection::Kind;
 using trace::line_bytes;
 
-/// The used bytes of some lines, each with the instruction that touched it first.
+/// Some lines, by their addresses.
 struct Lines {
-  struct Use {
-    std::uint64_t bytes = 0;
-    std::uint64_t user = 0;
-  };
-
   void add(std::uint64_t line, std::uint64_t bytes, std::uint64_t user) {
-    uses.try_emplace(line, Use{0, user}).first->second.bytes |= bytes;
+    uses.try_emplace(line, UsedLine{line, 0, user}).first->second.bytes |= bytes;
   }
   void add(const trace::Instruction& instruction) {
     const std::uint64_t end = instruction.address + instruction.bytes;
@@ -43,7 +38,7 @@ struct Lines {
     return extent;
   }
 
-  std::map<std::uint64_t, Use> uses;
+  std::map<std::uint64_t, UsedLine> uses;
   std::uint64_t branches = 0;
 };
 
@@ -143,8 +138,12 @@ class Grouping {
 std::vector<Place> measured_out(std::vector<Grouping::Group>& groups) {
   std::vector<Place> places;
   places.reserve(groups.size());
-  for (Grouping::Group& group : groups)
-    places.emplace_back(std::move(group.place)).extent = group.lines.extent();
+  for (Grouping::Group& group : groups) {
+    Place& place = places.emplace_back(std::move(group.place));
+    place.extent = group.lines.extent();
+    place.used_lines.reserve(group.lines.uses.size());
+    for (const auto& [address, line] : group.lines.uses) place.used_lines.push_back(line);
+  }
   return places;
 }
 
@@ -162,17 +161,17 @@ Places places_of(const trace::Footprint& footprint, Names& names) {
           grouping.all_data.extent()};
 }
 
-Table footprint_table(const trace::Footprint& footprint, Names& names, const std::string& subject) {
-  const Grouping grouping(footprint, names);
+Table footprint_table(const Places& places, const trace::Footprint& footprint, Names& names,
+                      const std::string& subject) {
   Table table{
       .columns = {{"subject"}, {"kind"}, {"name"}, {"library"}, {"address"}, {"used_bytes"}, {"source"}}};
-  for (const auto* const groups : {&grouping.functions, &grouping.data}) {
-    for (const auto& [place, lines] : *groups) {
-      for (const auto& [line, use] : lines.uses) {
-        table.rows.push_back({subject, groups == &grouping.data ? "data" : "function", place.name,
-                              text_cell(place.library), fmt::format("{:#x}", line),
-                              std::int64_t{std::popcount(use.bytes)},
-                              text_cell(names.source_at({footprint.file_at(use.user), use.user}))});
+  for (const auto* const some : {&places.functions, &places.data}) {
+    for (const Place& place : *some) {
+      for (const UsedLine& line : place.used_lines) {
+        table.rows.push_back({subject, some == &places.data ? "data" : "function", place.name,
+                              text_cell(place.library), fmt::format("{:#x}", line.address),
+                              std::int64_t{std::popcount(line.bytes)},
+                              text_cell(names.source_at({footprint.file_at(line.user), line.user}))});
       }
     }
   }

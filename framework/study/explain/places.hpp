@@ -23,6 +23,13 @@ struct Extent {
   [[nodiscard]] std::uint64_t fetched_bytes() const { return lines * trace::line_bytes; }
 };
 
+/// One cache line of a place.
+struct UsedLine {
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;  ///< a bit for each that is used
+  std::uint64_t user = 0;   ///< the instruction that touched it first
+};
+
 /// A function, or some data.
 struct Place {
   std::string name;
@@ -32,6 +39,7 @@ struct Place {
   Extent extent;
   Selection selection;     ///< for a function, the heap that it touches first
   Estimate extra_ns = {};  ///< unknown unless an intervention measured it
+  std::vector<UsedLine> used_lines = {};
 };
 
 struct Places {
@@ -44,8 +52,9 @@ struct Places {
 Extent extent_of(std::span<const trace::Instruction> code);
 Places places_of(const trace::Footprint& footprint, Names& names);
 
-/// A row for each line of each place. `subject` fills the first column.
-Table footprint_table(const trace::Footprint& footprint, Names& names, const std::string& subject);
+/// A row for each line of the footprint's places. `subject` fills the first column.
+Table footprint_table(const Places& places, const trace::Footprint& footprint, Names& names,
+                      const std::string& subject);
 
 /// Sorts data by the cost that was shown. The rest follow by their size, which is the best guess of it.
 void rank(std::vector<Place*>& places);
