@@ -1,7 +1,5 @@
 #include "watch/driver.hpp"
 
-#include <fmt/format.h>
-
 #include <csignal>
 #include <iostream>
 #include <thread>
@@ -32,11 +30,8 @@ std::jthread start_deaf(const std::function<void(const std::stop_token&)>& work)
 
 int drive(const Question& question, BatchOptions options, const Output& output) {
   const std::filesystem::path program = profile::program_to_enter(question.command.front());
-  require_watchable(program);
-  if (const std::size_t matches = Names(question.names).matches_in(program).size(); matches > most_functions)
-    throw InputError(
-        fmt::format("{} functions have these names, and at most {} can be watched; narrow the patterns",
-                    matches, most_functions));
+  Names names(question.names);
+  names.read_program(program);
   const MachineRecord machine = describe_machine(options.cpu);
   const std::string started = timestamp();
   const double ticks_per_ns = measure_ticks_per_ns();
@@ -45,7 +40,6 @@ int drive(const Question& question, BatchOptions options, const Output& output) 
   std::vector<std::string> words = hide_secrets(question.command);
   std::ranges::transform(words, words.begin(), shell_word);
 
-  Names names(question.names);
   Watcher watcher(arena, names, question.effort, ticks_per_ns);
   std::atomic<bool> has_run = true;
   bool is_answered = false;

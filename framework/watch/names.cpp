@@ -8,7 +8,6 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "build/symbols.hpp"
 #include "watch/prologue.hpp"
 
 namespace rib::watch {
@@ -71,10 +70,33 @@ std::string without_signature(const std::string& readable) {
   return readable.substr(begin, end - begin);
 }
 
-std::vector<Match> Names::matches_in(const std::filesystem::path& file) {
-  const build::Symbols symbols(file);
+Names::Version Names::version_of(const std::filesystem::path& file) {
   std::error_code gone;
-  const std::string library = std::filesystem::canonical(file, gone).filename();
+  return {std::filesystem::canonical(file, gone), std::filesystem::last_write_time(file, gone)};
+}
+
+void Names::read_program(const std::filesystem::path& program) {
+  if (const std::string reason = why_unsupported(); !reason.empty()) throw InputError(reason);
+  program_ = version_of(program);
+  const build::Symbols symbols(program);
+  if (is_go(symbols))
+    throw InputError(one_line(
+        fmt::format("{} is a Go program, whose stacks move and whose calls follow rules of their own",
+                    program.native())));
+  in_program_ = find_matches(symbols, program_.first.filename().native());
+  if (in_program_.size() > most_functions)
+    throw InputError(
+        fmt::format("{} functions have these names, and at most {} can be watched; narrow the patterns",
+                    in_program_.size(), most_functions));
+}
+
+std::vector<Match> Names::matches_in(const std::filesystem::path& file) {
+  const Version version = version_of(file);
+  if (version == program_) return in_program_;
+  return find_matches(build::Symbols(file), version.first.filename().native());
+}
+
+std::vector<Match> Names::find_matches(const build::Symbols& symbols, const std::string& library) {
   std::vector<Match> matches;
   const Symbol* previous = nullptr;
   for (const Symbol& symbol : symbols.all()) {
@@ -129,14 +151,6 @@ std::vector<std::string> Names::near(std::size_t pattern) const {
   std::vector<std::string> names;
   for (const auto& [distance, name] : near_[pattern]) names.push_back(name);
   return names;
-}
-
-void require_watchable(const std::filesystem::path& program) {
-  if (const std::string reason = why_unsupported(); !reason.empty()) throw InputError(reason);
-  if (is_go(build::Symbols(program)))
-    throw InputError(one_line(
-        fmt::format("{} is a Go program, whose stacks move and whose calls follow rules of their own",
-                    program.native())));
 }
 
 }  // namespace rib::watch

@@ -40,7 +40,6 @@ struct OwnProcess {
 
 struct Agent {
   Arena* arena = nullptr;
-  std::uint64_t arena_bytes = 0;  ///< with the trasher's memory
   OwnProcess* own = nullptr;
   std::array<char, 128> variable = {};  ///< NAME=VALUE, kept because programs clear their environment
   std::array<Site, most_functions> sites = {};

@@ -33,7 +33,6 @@ void map_arena(const char* path) {
   if (std::strcmp(reinterpret_cast<const Arena*>(arena)->variable.data(), agent.variable.data()) != 0) return;
   kernel(SYS_madvise, arena, bytes, MADV_DONTDUMP);
   agent.arena = reinterpret_cast<Arena*>(arena);
-  agent.arena_bytes = bytes;
   agent.own = reinterpret_cast<OwnProcess*>(own);
 }
 
