@@ -105,6 +105,14 @@ TEST_CASE("whole runs confirm lock-step only when they are sure to lie within 3%
   CHECK(ab::agreement_of(lock_step, {1.30, 1.20, 1.40}) == ab::Agreement::refuted);
 }
 
+TEST_CASE("a gate does not pass on a ratio of lock-step that whole runs have refuted") {
+  const Criteria criteria{.fail_above = 0.05};
+  CHECK(ab::gate_when_refuted(Gate::passed, {1.30, 1.20, 1.40}, criteria) == Gate::open);
+  CHECK(ab::gate_when_refuted(Gate::passed, {1.06, 1.04, 1.08}, criteria) == Gate::open);
+  CHECK(ab::gate_when_refuted(Gate::passed, {0.80, 0.75, 0.85}, criteria) == Gate::passed);
+  CHECK(ab::gate_when_refuted(Gate::failed, {1.30, 1.20, 1.40}, criteria) == Gate::failed);
+}
+
 TEST_CASE("a program's loss gives the quantum at which it matters, and none is made of noise") {
   ProgramSensitivity answer{.warm_ns = 200e6};
   answer.lukewarm = {{.quantum_ns = 500e3, .lost_ns = {50e3, 45e3, 55e3}, .idle_ns = 1e3, .turn_ns = 500e3}};

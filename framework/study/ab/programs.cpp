@@ -87,6 +87,11 @@ Agreement agreement_of(const Estimate& lock_step, const Estimate& whole_runs) {
   return is_near ? Agreement::confirmed : Agreement::open;
 }
 
+Gate gate_when_refuted(Gate lock_step, const Estimate& whole_ratio, const Criteria& criteria) {
+  const bool is_within = judge_ratios(whole_ratio, {}, {}, criteria).gate == Gate::passed;
+  return lock_step == Gate::passed && !is_within ? Gate::open : lock_step;
+}
+
 bool footprints_differ(const Trial& one, const Trial& other) {
   const auto [less, more] = std::minmax(one.peak_bytes, other.peak_bytes);
   return more > 1.25 * less && more - less > 1 * MiB;
@@ -217,8 +222,13 @@ bool ProgramTurns::reconsider(Pairing& pairing) {
 
 void ProgramTurns::qualify(const Pairing& pairing, std::span<Result> results) {
   for (std::size_t arm = 0; arm + 1 < pairing.sides.size(); ++arm) {
-    if (agreement(pairing, arm) != Agreement::confirmed)
-      results[pairing.sides[arm] - 1].flags.emplace_back(flag::footprints_differ);
+    Result& result = results[pairing.sides[arm] - 1];
+    const Agreement found = agreement(pairing, arm);
+    if (found != Agreement::confirmed) result.flags.emplace_back(flag::footprints_differ);
+    if (found != Agreement::refuted) continue;
+    const Program& program = points_[pairing.point].programs[pairing.sides[arm]];
+    result.judgement.gate =
+        gate_when_refuted(result.judgement.gate, *program.whole_ratio, question_.criteria);
   }
 }
 
