@@ -41,6 +41,19 @@ TEST_CASE("each bench_ function of a Python file is a workload, and an exception
   CHECK(!session.has("my code/__pycache__"));
 }
 
+TEST_CASE("a Python file imports its own module, even if the runtime uses one of that name") {
+  const Session session;
+  session.shell("python3 -m venv --without-pip env");  // another interpreter may import packages as it starts
+  session.write("token.py", "MINE = 3\n");
+  session.write("f.py", "import token\ndef bench_own():\n    assert token.MINE == 3\n");
+  const ProcessResult result =
+      rib_briefly(session, {"run", "f.py", "--format", "csv"}, {"PYTHON=env/bin/python"});
+  INFO(result.err);
+  const auto rows = parse_csv(result.out);
+  REQUIRE(rows.size() == 1);
+  CHECK(rows.front().at("status") == "ok");
+}
+
 TEST_CASE("a Python file that cannot be measured gets the cause") {
   const Session session;
   session.write("none.py", "def test(): pass\n");

@@ -11,6 +11,17 @@ from collections.abc import Callable
 from types import TracebackType
 
 PREFIX = "bench_"
+# The modules that only this file has imported. They follow it in the interpreter's table.
+HELPERS = dict(list(sys.modules.items())[list(sys.modules).index(__name__) + 1:])
+
+
+def forget_namesakes(folder: str) -> None:
+    """Lets a module in the folder, such as a token.py, be imported in the place of a helper with its name."""
+    for name, module in HELPERS.items():
+        stem = os.path.join(folder, name.partition(".")[0])
+        is_hidden = os.path.isfile(stem + ".py") or os.path.isfile(os.path.join(stem, "__init__.py"))
+        if is_hidden and sys.modules.get(name) is module:
+            del sys.modules[name]
 
 
 def refusal_of(function: Callable[..., object]) -> str:
@@ -24,7 +35,8 @@ def refusal_of(function: Callable[..., object]) -> str:
 def load(path: str) -> list[tuple[bytes, bytes, Callable[..., object]]]:
     """Imports the file as `python FILE` would run it, but under its own name."""
     sys.dont_write_bytecode = True
-    sys.path[:] = [os.path.dirname(path), *filter(None, sys.path)]
+    sys.path.insert(0, os.path.dirname(path))
+    forget_namesakes(sys.path[0])
     sys.argv = [path]
     name = os.path.splitext(os.path.basename(path))[0]
     while name in sys.modules:
