@@ -21,7 +21,7 @@ int main() try {
   const auto closing_time = std::chrono::steady_clock::now() + std::chrono::seconds(6);
   while (std::chrono::steady_clock::now() < closing_time) {
     std::string order;
-    for (int i = 0; i < 100; ++i)
+    for (int i = 0; i < 2000; ++i)
       order += std::to_string(1 + random() % 9) + " of article-" + std::to_string(random() % articles) + ", ";
     long total = 0;
     for (std::sregex_iterator found(order.begin(), order.end(), item), end; found != end; ++found)

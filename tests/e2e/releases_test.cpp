@@ -10,11 +10,12 @@
 namespace rib::test {
 namespace {
 
-/// Later releases may add columns, and have added the rows of probes. Decimals may differ in their last
+/// Later releases may add columns, and format 3 added the rows of probes. Decimals may differ in their last
 /// digits between processors.
 void check_holds(std::vector<CsvRow> now, const std::filesystem::path& kept) {
-  std::erase_if(now, [](CsvRow& row) { return !row["quantity"].empty() || !row["curve"].empty(); });
   const std::vector<CsvRow> then = parse_csv(read_file(kept));
+  if (!then.at(0).contains("quantity"))
+    std::erase_if(now, [](CsvRow& row) { return !row["quantity"].empty() || !row["curve"].empty(); });
   REQUIRE(now.size() == then.size());
   for (std::size_t i = 0; i < then.size(); ++i) {
     for (const auto& [column, cell] : then[i]) {
@@ -51,6 +52,34 @@ TEST_CASE("the store, experiment file and plug-in of format 2 still open and run
   const std::vector<CsvRow> rows = session.rows({"run", "experiment.toml", "-o", "store.sqlite"});
   REQUIRE(rows.size() == 2);
   for (const CsvRow& row : rows) CHECK(row.at("status") + row.at("sum") == "ok2.5");
+}
+
+TEST_CASE("a store of format 2 keeps the answer of every study, before and after it is migrated") {
+  const Session session;
+  std::filesystem::copy(source_folder() / "tests/releases/format-2", session.path());
+  for (const bool is_migrated : {false, true}) {
+    CAPTURE(is_migrated);
+    check_holds(session.rows({"summary", "studies.sqlite", "--answers"}), session.path("studies-answers.csv"));
+    CHECK(session.query("studies.sqlite", "SELECT count(*) FROM samples") == "4342");
+    CHECK(std::stod(session.rows({"predict", "--from", "studies.sqlite"}).at(0).at("predicted")) == Approx(1.28858).epsilon(0.01));
+    CHECK(session.rows({"model", "studies.sqlite"}).at(0).at("model") == "fft under data trashing");
+    CHECK_THAT(session.rib({"plot", "studies.sqlite"}).out, Says("explain-bm-price") && Says("bench-price") && Says("sensitivity-fft"));
+    CHECK_THAT(session.rib({"report", "studies.sqlite", "-o", "/dev/stdout"}).out,
+               Says("Failed gates") && Says("takes 10.45 times as long") && Says("Why is BM_Price") && Says("1 earlier answer") &&
+                   Says("benchmarks of price.cpp") && Says("What is fft sensitive to") && Says("Beside lzw, fft takes 1.289 times"));
+    REQUIRE(session.rib({"merge", "studies.sqlite", "-o", "copy.db"}).status == 0);
+    REQUIRE(session.rib({"merge", "copy.db", "-o", "studies.sqlite"}).status == 0);
+  }
+}
+
+TEST_CASE("the store, experiment file and plug-in of format 3 still open and run") {
+  const Session session;
+  open_kept_store(session, "format-3");
+  check_holds(session.rows({"summary", "merged.db", "--answers"}), session.path("answers.csv"));
+  CHECK_THAT(read_file(session.path("page.html")), Says("What does sharing cost inside") && Says("Python 3"));
+  const std::vector<CsvRow> rows = session.rows({"run", "experiment.toml", "-o", "store.sqlite"});
+  REQUIRE(rows.size() == 2);
+  for (const CsvRow& row : rows) CHECK(row.at("status") == "ok");
 }
 
 TEST_CASE("the store, experiment file and plug-in of format 1 still open and run") {

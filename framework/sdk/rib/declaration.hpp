@@ -87,8 +87,8 @@ struct Figure {
   std::string help;
 };
 
-/// What a workload's optional `static rib::Declaration declare()` returns. Validation, `rib list` and the
-/// reference page all come from it.
+/// What a workload's optional `static rib::Declaration declare()` returns. Validation and `rib list`
+/// both come from it.
 struct Declaration {
   std::vector<Parameter> parameters = {};
   std::vector<std::string> phases = {};  ///< none means one phase, "main"
