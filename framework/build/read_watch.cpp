@@ -21,13 +21,19 @@ namespace {
 
 }  // namespace
 
-void ReadWatch::add(const std::filesystem::path& path) {
+void ReadWatch::add(const std::filesystem::path& path) { add_watch(path, IN_CLOSE_NOWRITE); }
+
+void ReadWatch::add_once(const std::filesystem::path& file) {
+  add_watch(file, IN_CLOSE_NOWRITE | IN_ACCESS | IN_ONESHOT);
+}
+
+void ReadWatch::add_watch(const std::filesystem::path& path, std::uint32_t mask) {
   if (events_.get() < 0) {
     const int events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (events < 0) refuse_watch("max_user_instances");
     events_ = FileDescriptor(events, "inotify");
   }
-  const int watch = inotify_add_watch(events_.get(), path.c_str(), IN_CLOSE_NOWRITE);
+  const int watch = inotify_add_watch(events_.get(), path.c_str(), mask);
   if (watch >= 0) paths_[watch] = path;
   if (watch < 0 && (errno == ENOSPC || errno == ENOMEM)) refuse_watch("max_user_watches");
 }
@@ -40,7 +46,7 @@ std::set<std::filesystem::path> ReadWatch::take() {
     for (const char* at = buffer.data(); at < buffer.data() + size; at += sizeof event + event.len) {
       std::memcpy(&event, at, sizeof event);
       if ((event.mask & IN_Q_OVERFLOW) != 0) refuse_watch("max_queued_events");
-      if (event.mask != IN_CLOSE_NOWRITE) continue;
+      if (event.mask != IN_CLOSE_NOWRITE && event.mask != IN_ACCESS) continue;
       const std::filesystem::path& path = paths_.at(event.wd);
       files.insert(event.len > 0 ? path / (at + sizeof event) : path);
     }

@@ -134,6 +134,15 @@ void Revision::take_file(const fs::path& file, const Pointer& origin) {
   if (!stored || !(std::ofstream(file) << stored.rdbuf() << std::flush)) pointers_[file] = origin;
 }
 
+std::set<fs::path> Revision::tracked_today() const {
+  const Git git{checkout_.work_tree};
+  std::set<fs::path> files;
+  for (const std::string& path : split(git.output({"ls-files", "--recurse-submodules", "-z"}), '\0')) {
+    if (!path.empty()) files.insert(git.folder / path);
+  }
+  return files;
+}
+
 std::vector<std::string> Revision::download_read_files() {
   std::vector<std::string> paths;
   for (const fs::path& file : pointer_watch_.take()) {

@@ -21,6 +21,10 @@ class Revision {
   [[nodiscard]] const Checkout& checkout() const { return checkout_; }
   /// The files that git put into the copy.
   [[nodiscard]] const std::set<std::filesystem::path>& tracked() const { return tracked_; }
+  /// The files of the work tree that git tracks now.
+  [[nodiscard]] std::set<std::filesystem::path> tracked_today() const;
+  /// Whether the copy has only Git LFS's pointer for a file. Reading it would have the file downloaded.
+  [[nodiscard]] bool is_pointer(const std::filesystem::path& file) const { return pointers_.contains(file); }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
   /// Abbreviated, like the next.
   [[nodiscard]] const std::string& commit() const { return checkout_.commit; }

@@ -168,6 +168,56 @@ END)";
   });
 }
 
+/// A shell's line after which `work` first reads its pace from the stream that `opening` gives.
+std::string reading_pace(const std::string& opening) {
+  return R"(echo 1 > pace; echo 'echo 1' > pace.sh; echo Words > README; cat > src/work.c <<END
+#include <stdio.h>
+#include <unistd.h>
+void work(void) {
+  static int pace;
+  FILE* from = pace ? NULL : )" +
+         opening + R"(;
+  if (!pace && (!from || fscanf(from, "%d", &pace) != 1)) pace = 1;
+  usleep(pace * 1000);
+}
+END)";
+}
+
+TEST_CASE("ab --against refuses runs that read a changed data file or start a changed helper") {
+  const std::string arguments = "bench.c --flags '-flto src/work.c'";
+  const std::string opens = reading_pace(R"(fopen("pace", "r"))");
+  const std::string opens_built = reading_pace(R"(fopen("build/pace", "r"))");
+  check_ways({
+      {"echo 16 > pace", arguments, "today's 'pace'", opens},
+      {"echo 16 > pace; sed -i s/1000/1001/ src/work.c", arguments + " --runs 2", "today's 'pace'", opens},
+      {"echo 16 > pace", arguments, "today's 'pace'", reading_pace(R"(fopen("pace", "r+"))")},
+      {"echo 16 > pace; git add pace", arguments, "today's 'pace'", opens + "\nrm pace"},
+      {"echo 'echo 16' > pace.sh", arguments, "today's 'pace.sh'",
+       reading_pace(R"(popen("sh pace.sh", "r"))")},
+      {"echo 16 > pace", arguments + " --build 'mkdir -p build; cp pace build'", "today's 'build/pace'",
+       opens_built},
+  });
+}
+
+TEST_CASE("ab --against passes the same code if it reads no file that has changed") {
+  const auto [first, more] = GENERATE(table<std::string, std::string>({
+      {"echo More >> README; echo '// A comment' >> src/work.c", ""},
+      {"git rm -q README", ""},
+      {"git rm -q --cached pace; git commit -qm Untracked; echo 16 > pace; echo More >> README", ""},
+      {"echo 16 > pace; echo More >> README", " --unchanged pace"},
+  }));
+  const ProcessResult result = Project(reading_pace(R"(fopen("pace", "r"))"))
+                                   .gate(first, "bench.c --flags src/work.c --format markdown" + more);
+  INFO(result.out << result.err);
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out, Says("are the same code"));
+}
+
+TEST_CASE("ab --against lets each side read a data file of its own tree") {
+  check_ways({{"echo 16 > pace", "build/bench.so --build \"$(b 'plugin $PWD/src/work.c')\"", "",
+               reading_pace(R"(fopen(__FILE__ ".pace", "r"))") + "\nln -s ../pace src/work.c.pace"}});
+}
+
 TEST_CASE("ab --against gives the true ratio of sources that the flags name") {
   check_ways({
       {"export CPATH=$PWD/include", "bench.c --flags '-flto src/work.c'"},

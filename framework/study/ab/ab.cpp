@@ -64,16 +64,37 @@ std::span<Comparison> Study::phases_of(const Pairing& pairing) {
                found_.sides.front().points[pairing.point].stage.type->phases().size());
 }
 
-void Study::ask() {
-  found_.is_same_code = found_.question.criteria.fail_above && sides_.are_same_code();
-  if (found_.is_same_code) {
-    for (Comparison& comparison : found_.all) {
+// The same code still does other work if it reads a file that has changed, and only running it shows that.
+void Study::pass_same_code() {
+  const bool must_run = sides_.watch_runs();
+  if (must_run) {
+    for (Pairing& pairing : pairings_) {
+      begin(pairing);
+      lab_.want(*pairing.deciding, 1);
+      if (pairing.checking) lab_.close(*pairing.checking);
+    }
+    lab_.measure();
+  }
+  for (Pairing& pairing : pairings_) {
+    if (must_run && (!pairing.deciding || lab_.failure(*pairing.deciding).kind != Failure::Kind::none))
+      continue;
+    pairing.deciding.reset();
+    for (Comparison& comparison : phases_of(pairing)) {
       for (Result& result : comparison.results)
         result = {.side = result.side, .judgement = {.verdict = verdict::same, .gate = Gate::passed}};
     }
+  }
+  found_.is_same_code =
+      found_.count([](const Result& one) { return one.counts && one.judgement.gate != Gate::passed; }) == 0;
+}
+
+void Study::ask() {
+  if (found_.question.criteria.fail_above && sides_.are_same_code()) {
+    pass_same_code();
     return;
   }
   turns_->prepare();
+  sides_.watch_runs();
   for (Pairing& pairing : pairings_) {
     for (std::size_t arm = pairing.sides.size(); arm-- > 0 && !pairing.sides.empty();) {
       Failure failure = turns_->failure_of(pairing.sides[arm], pairing.point);

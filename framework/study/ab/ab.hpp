@@ -20,6 +20,8 @@ class Study : public rib::Study {
   Findings answer() override;
 
  private:
+  /// Passes the rows without comparing their times.
+  void pass_same_code();
   /// Gives the lab the point in which its sides take turns, without those that have failed.
   void begin(Pairing& pairing);
   /// Returns whether it needs no more runs.

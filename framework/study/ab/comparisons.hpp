@@ -55,7 +55,7 @@ struct Comparisons {
   std::vector<std::string> missing;  ///< the reference's benchmarks that another side lacks
   std::vector<std::string> caveats;  ///< sentences on what limits the answer
   std::string commits;               ///< a sentence that names those of --against
-  bool is_same_code = false;         ///< provably, so that nothing was measured
+  bool is_same_code = false;         ///< provably, so that no times were compared
   bool is_uncached = false;  ///< every run of every program begins with its files out of the page cache
 
   /// A program whose files are cold is not warm, even if nothing interferes with it.

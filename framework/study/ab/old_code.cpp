@@ -59,6 +59,24 @@ Files files_of(std::span<const Subject> subjects) {
   return files;
 }
 
+/// The files and folders that their parameters name.
+Files named_inputs(std::span<const Subject> subjects) {
+  Files inputs;
+  for (const Subject& subject : subjects) {
+    const Stage& stage = subject.stage;
+    for (std::size_t i = 0; i < stage.values.size(); ++i) {
+      if (stage.type->declaration.parameters[i].type != Parameter::Type::input_path) continue;
+      if (const auto& path = std::get<std::string>(stage.values[i]); !path.empty())
+        inputs.insert(fs::weakly_canonical(path));
+    }
+  }
+  return inputs;
+}
+
+std::string quoted_path(const fs::path& file) {
+  return fmt::format("'{}'", (lies_in(file, fs::current_path()) ? fs::relative(file) : file).native());
+}
+
 /// The part of the lines of the longer file that the other has too.
 double likeness(const fs::path& one, const fs::path& other) {
   const auto lines_of = [](const fs::path& file) {
@@ -205,15 +223,7 @@ void OldCode::check(const std::function<std::vector<Subject>()>& read) {
   Files files;
   watch([&] {
     files = files_of(subjects = read());
-    Files inputs;
-    for (const Subject& subject : subjects) {
-      const Stage& stage = subject.stage;
-      for (std::size_t i = 0; i < stage.values.size(); ++i) {
-        if (stage.type->declaration.parameters[i].type == Parameter::Type::input_path)
-          inputs.insert(fs::weakly_canonical(std::get<std::string>(stage.values[i])));
-      }
-    }
-    return inputs;
+    return named_inputs(subjects);
   });
   check_again(subjects);
   for (const Subject& subject : subjects) {
@@ -251,6 +261,58 @@ void OldCode::require_relative_paths(const Stage& command) const {
   }
 }
 
+bool OldCode::differs(const fs::path& file, const fs::path& old) const {
+  std::error_code missing;
+  if (!fs::is_regular_file(file, missing)) return revision_.tracked().contains(old);
+  // What such a link leads to is judged under its own name.
+  if (fs::is_symlink(file) && fs::read_symlink(file) == fs::read_symlink(old, missing)) return false;
+  return revision_.is_pointer(old) || fs::file_size(file) != fs::file_size(old, missing) ||
+         !are_equal_files(file, old);
+}
+
+bool OldCode::watch_runs() {
+  Files files = revision_.tracked_today();
+  // The copy has the deleted files too, and whatever the build line made.
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(trees_.copy, fs::directory_options::skip_permission_denied))
+    files.insert(todays(entry.path()));
+  for (const fs::path& file : files) {
+    std::error_code unreachable;
+    const fs::path today = fs::weakly_canonical(file, unreachable);
+    const fs::path old = trees_.copy / file.lexically_relative(trees_.work_tree);
+    if (!unreachable && !is_vouched_for(today) && differs(file, old) && !is_ribs_file(today))
+      changed_[today] = fs::weakly_canonical(old, unreachable);
+  }
+  // Only now, since comparing the files reads them.
+  for (const auto& [today, old] : changed_) {
+    run_reads_.add_once(today);
+    run_reads_.add_once(old);
+  }
+  return !changed_.empty();
+}
+
+// The watch cannot tell who read a file. Where the copy's version was read too, each side found its own.
+void OldCode::check_runs(std::span<const Subject> old_side, std::span<const Subject> new_side) {
+  const Files read = run_reads_.take();
+  check_again(old_side);
+  if (read.empty()) return;
+  Files meant = named_inputs(new_side);
+  for (const fs::path& file : files_of(new_side)) meant.insert(fs::weakly_canonical(file));
+  std::vector<std::string> shared;
+  for (const fs::path& file : read) {
+    const auto change = changed_.find(file);
+    if (change != changed_.end() && !read.contains(change->second) &&
+        std::ranges::none_of(meant, [&](const fs::path& path) { return lies_in(file, path); }))
+      shared.push_back(quoted_path(file));
+  }
+  if (shared.empty()) return;
+  throw InputError(one_line(fmt::format(
+      "--against: the runs read today's {}, which is not as in {}, and both sides' functions run in this "
+      "folder. Compare a program with --commands and --build, which runs it in each tree; or vouch for a "
+      "file or folder with --unchanged PATH",
+      some_of(shared), against_.revision)));
+}
+
 void OldCode::check_again(std::span<const Subject> subjects) {
   require_old(files_of(subjects));
   if (const std::vector<std::string> paths = revision_.download_read_files(); !paths.empty()) {
@@ -284,9 +346,7 @@ void OldCode::require_old(const Files& files) const {
   for (const fs::path& file : files) {
     if (!fs::is_regular_file(file) || is_old(fs::canonical(file))) continue;
     const fs::path whole = fs::canonical(file);
-    const fs::path shown = lies_in(whole, trees_.copy) ? todays(whole) : whole;
-    others.insert(
-        fmt::format("'{}'", (lies_in(shown, fs::current_path()) ? fs::relative(shown) : shown).native()));
+    others.insert(quoted_path(lies_in(whole, trees_.copy) ? todays(whole) : whole));
   }
   if (others.empty()) return;
   throw InputError(one_line(

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -38,8 +39,11 @@ class OldCode {
 
   /// Calls `read`, which builds and loads subjects in the copy, and refuses them if they use any other code.
   void check(const std::function<std::vector<Subject>()>& read);
-  /// The same for what they have loaded or read while they were measured.
-  void check_again(std::span<const Subject> subjects);
+  /// Functions of both sides run in the current folder, so this begins to watch the files in which the trees
+  /// differ. Returns whether there are any.
+  bool watch_runs();
+  /// Refuses the runs if the old side has loaded other code, or may have read today's version of such a file.
+  void check_runs(std::span<const Subject> old_side, std::span<const Subject> new_side);
 
   /// A sentence that names both commits.
   [[nodiscard]] std::string commits() const;
@@ -53,8 +57,11 @@ class OldCode {
   /// Does `work`, and refuses what it read of today's files. `work` returns those that are inputs of both
   /// sides.
   void watch(const std::function<std::set<std::filesystem::path>()>& work);
+  void check_again(std::span<const Subject> subjects);
   void require_old(const std::set<std::filesystem::path>& files) const;
   void require_relative_paths(const Stage& command) const;
+  /// Whether a file of the work tree is not what the copy has in its place, or was deleted.
+  [[nodiscard]] bool differs(const std::filesystem::path& file, const std::filesystem::path& old) const;
   [[nodiscard]] bool is_old(const std::filesystem::path& file) const;
   [[nodiscard]] bool is_vouched_for(const std::filesystem::path& file) const;
   [[nodiscard]] std::filesystem::path todays(const std::filesystem::path& old) const;
@@ -66,6 +73,9 @@ class OldCode {
   std::filesystem::path folder_;
   std::vector<std::filesystem::path> vouched_;
   std::filesystem::path added_;  ///< today's benchmark file, in the copy
+  /// For each file of the work tree that differs, the copy's. Neither need exist.
+  std::map<std::filesystem::path, std::filesystem::path> changed_;
+  build::ReadWatch run_reads_;
 };
 
 }  // namespace rib::ab

@@ -307,7 +307,7 @@ bool Sides::are_same_code() const {
 }
 
 void Sides::check_runs() {
-  if (old_code_) old_code_->check_again(all_.front().points);
+  if (old_code_) old_code_->check_runs(all_.front().points, all_.back().points);
 }
 
 std::vector<std::string> Sides::caveats() const {

@@ -52,7 +52,10 @@ class Sides {
   [[nodiscard]] std::vector<std::string> caveats() const;
   /// A sentence that names the two commits; empty without a revision.
   [[nodiscard]] std::string commits() const { return old_code_ ? old_code_->commits() : ""; }
-  /// Throws InputError if the runs have shown that a revision's side uses code from elsewhere.
+  /// Call it just before the runs. Returns whether they could find a file that has changed since the
+  /// revision.
+  bool watch_runs() { return old_code_ && kind() == Subject::Kind::function && old_code_->watch_runs(); }
+  /// Throws InputError if the runs have shown that a revision's side uses code or data from elsewhere.
   void check_runs();
 
  private:

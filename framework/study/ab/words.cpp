@@ -40,7 +40,7 @@ class Wording {
     const bool is_plain = answer_.sides.size() == 2 && answer_.sides.front().points.size() == 1;
     if (answer_.is_same_code) {
       sentences_.push_back(
-          fmt::format("{} and {} are the same code, with the same libraries, so nothing was measured.",
+          fmt::format("{} and {} are the same code, with the same libraries, so no times were compared.",
                       label(1), label(0)));
     } else if (answer_.sides.size() == 2 && answer_.sides.front().is_suite && !is_plain) {
       add_benchmarks();
