@@ -205,7 +205,7 @@ void harvest(Arena& arena, ProfileRun& run) {
   for (const Slot& slot : std::span(arena.slots).first(slot_count(arena))) overhead_ns += slot.overhead_ns;
   run.figures["processes"] = arena.processes;
   run.figures["threads"] = arena.threads;
-  run.warnings = warnings_of(arena);
+  add_warnings(arena, run);
 }
 
 void harvest_samples(const Arena& arena, Ticks started, const RegionSampleVisitor& visit) {

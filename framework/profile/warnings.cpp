@@ -26,7 +26,7 @@ std::size_t running_threads(Arena& arena) {
 
 }  // namespace
 
-std::vector<std::string> warnings_of(Arena& arena) {
+void add_warnings(Arena& arena, ProfileRun& run) {
   std::set<std::string> warnings;
   for (std::size_t id = first_given_name; id < name_count(arena); ++id) {
     const Name& name = arena.names[id];
@@ -54,6 +54,8 @@ std::vector<std::string> warnings_of(Arena& arena) {
                     "of a thread and a name",
                     counted(arena.lost_events, "event"), most_threads, most_tallies));
   }
+  // The remaining warnings are about counts, which are then unknown and not too low.
+  run.figures["gaps"] = static_cast<double>(warnings.size());
   if (arena.counter_error != 0) {
     warnings.insert(fmt::format("some threads could not open their counters: {}{}",
                                 std::strerror(arena.counter_error),
@@ -65,7 +67,7 @@ std::vector<std::string> warnings_of(Arena& arena) {
         "Keep "
         "rib to one kind, as in `taskset -c 0-7 rib profile ...`");
   }
-  return {warnings.begin(), warnings.end()};
+  run.warnings.assign(warnings.begin(), warnings.end());
 }
 
 }  // namespace rib::profile

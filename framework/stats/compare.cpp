@@ -27,6 +27,7 @@ std::string ComparedRow::obstacle() const {
   for (const auto& [row, which] : sides) {
     if (row == nullptr) return fmt::format("not in the {} store", which);
   }
+  if (failed && !doubt.empty()) return doubt;
   for (const auto& [row, which] : sides) {
     if (row->status != status::ok)
       return fmt::format("{} in the {} store: {}", row->status, which, row->reason);
@@ -34,7 +35,8 @@ std::string ComparedRow::obstacle() const {
       return fmt::format("no time in a run of the {} store", which);
     if (row->runs.size() < 2) return fmt::format("one run in the {} store gives no interval", which);
   }
-  return inputs_differ ? "the contents of an input file differ" : "";
+  if (inputs_differ) return "the contents of an input file differ";
+  return unlike.empty() ? doubt : unlike;
 }
 
 bool ComparedRow::counts() const {
@@ -47,6 +49,12 @@ Gate Comparison::gate() const {
     if (row.counts()) worst = std::max(worst.value_or(Gate::passed), row.judgement.gate);
   }
   return worst.value_or(Gate::open);
+}
+
+std::string difference_of_cpus(const MachineRecord& before, const MachineRecord& after) {
+  if (before.cpu_model != after.cpu_model)
+    return fmt::format("the CPU models differ, '{}' and '{}'", before.cpu_model, after.cpu_model);
+  return before.core_type != after.core_type ? "the kinds of core differ" : "";
 }
 
 Results results_of(const Store& store) {
@@ -72,7 +80,8 @@ Comparison compare(const Results& old_store, const Results& new_store, const Cri
       row.speed_ratio = medians.speed_ratio;
       row.slowdown_ratio = compare_slowdowns(row.old_row->runs, row.new_row->runs, 1 - usual_error / pairs);
     }
-    if (row.new_row != nullptr && row.new_row->status != status::ok)
+    if (!row.unlike.empty()) row.judgement.gate = Gate::open;
+    if (!row.doubt.empty() || (row.new_row != nullptr && row.new_row->status != status::ok))
       row.judgement.gate = row.judgement.gate == Gate::failed ? Gate::failed : Gate::open;
     // A long run is repeated unless short runs bear it out, and those have rows of their own.
     if (is_pair(row) && row.is_per_operation() && row.new_row->status == status::ok &&

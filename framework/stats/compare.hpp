@@ -23,6 +23,8 @@ struct ComparedRow {
   bool inputs_differ = false;  ///< it read files of other contents, so the times are not compared
   bool failed = false;         ///< in the new store
   bool is_required = true;     ///< a gate cannot pass without it, if the old store has a time for it
+  std::string unlike = {};     ///< why the ratio need not be the code's doing, so that it decides no gate
+  std::string doubt = {};      ///< why it cannot pass a gate, though it can fail one
 
   Judgement judgement = {};
   double speed_ratio = unknown;  ///< of the core's recorded speed, new over old
@@ -35,7 +37,7 @@ struct ComparedRow {
   }
   /// Whether a gate depends on it.
   [[nodiscard]] bool counts() const;
-  /// Why there is no ratio or no interval; empty if there is.
+  /// Why there is no ratio, no interval or no passing a gate; empty if nothing is in the way.
   [[nodiscard]] std::string obstacle() const;
 };
 

@@ -121,6 +121,9 @@ void pair_points(const ExperimentSummary* before, const ExperimentSummary* after
       point.failed |= row.has_error && !point.old_row->has_error;
       point.inputs_differ =
           input_hashes(*point.old_row, before->experiment) != input_hashes(row, after->experiment);
+      point.unlike = before->experiment.realtime != after->experiment.realtime
+                         ? "only one side ran at real-time priority"
+                         : difference_of_cpus(before->experiment.machine, after->experiment.machine);
     }
   }
   for (const auto& [key, row] : unpaired) points.push_back({.experiment = before, .old_row = row});
@@ -147,8 +150,6 @@ void pair_experiments(std::span<const ExperimentSummary> old_store,
                                          after->experiment.name, before->experiment.machine.name,
                                          after->experiment.machine.name));
     }
-    if (before != nullptr && before->experiment.realtime != after->experiment.realtime)
-      result.notes.push_back(after->experiment.name + ": only one side ran at real-time priority");
     std::erase(unpaired, before);
     pair_points(before, after, result.rows);
   }

@@ -413,6 +413,16 @@ TEST_CASE("the option --fail-above fails when a profile has too few runs in the 
         }) == 1);
 }
 
+TEST_CASE("a profile records whether a process went unseen", "[profile]") {
+  const Profiling session;
+  REQUIRE(session.profile({"true"}).status == 0);
+  REQUIRE(session.profile({"env", static_program()}).status == 0);
+  const std::string has_gaps =
+      "SELECT json_extract(document, '$.figures.gaps') > 0 FROM profile WHERE name = ";
+  CHECK(session.query("p.db", has_gaps + "'true'") == "0");
+  CHECK(session.query("p.db", has_gaps + "'env'") == "1");
+}
+
 TEST_CASE("profiles and experiments share a store, which merges and compares", "[profile]") {
   const Profiling session;
   const Words experiment = {"run",   "descheduling",      "--runs", "1", "--repeats", "1",

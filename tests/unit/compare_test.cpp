@@ -81,6 +81,27 @@ TEST_CASE("verdicts follow the interval") {
   CHECK(verdict_of({2.0}) == "unclear");
 }
 
+TEST_CASE("a point from another model of CPU or another priority leaves the gate open") {
+  const double ns = GENERATE(50.0, 400.0);
+  const auto results = [](double each) {
+    std::vector<RunResult> runs;
+    for (const double noise : {1.0, 1.004, 0.997, 1.002, 0.999}) runs.push_back(run_of(each * noise));
+    return Results{{experiment_of({row_of(runs)})}};
+  };
+  const Results before = results(100);
+  Results after = results(ns);
+  ExperimentRecord& experiment = after.experiments[0].experiment;
+  const Criteria criteria{.fail_above = 0.5};
+  experiment.machine.name = "another host";
+  CHECK(compare(before, after, criteria).gate() == (ns < 100 ? Gate::passed : Gate::failed));
+  SECTION("the model") { experiment.machine.cpu_model = "another"; }
+  SECTION("the kind of core") { experiment.machine.core_type = "another"; }
+  SECTION("the priority") { experiment.realtime = true; }
+  const Comparison comparison = compare(before, after, criteria);
+  CHECK(comparison.gate() == Gate::open);
+  CHECK(!comparison.rows.at(0).obstacle().empty());
+}
+
 TEST_CASE("a comparison takes the latest variant, and shows points that one side lacks") {
   const auto row = [](double ns, std::int64_t size) { return row_of({run_of(ns), run_of(ns)}, size); };
   const Results before = {{experiment_of({row(100, 1), row(100, 2)})}};

@@ -133,6 +133,71 @@ TEST_CASE("a profile that the new store lacks keeps the gate open") {
   CHECK(comparison.rows.back().obstacle() == "not in the new store");
 }
 
+/// Five good runs of a server, with one lock.
+std::vector<ProfileRun> steady_runs(double wall_ns = 1e9, double hold_ns = 1e6) {
+  std::vector<ProfileRun> runs;
+  for (const double noise : {1.0, 1.004, 0.997, 1.002, 0.999})
+    runs.emplace_back(profile_run({lock_entry("a", hold_ns * noise)})).figures["total_ns"] = wall_ns * noise;
+  return runs;
+}
+
+std::string gate_of_profiles(const std::vector<ProfileRun>& old_runs,
+                             const std::vector<ProfileRun>& new_runs) {
+  const Results before{{}, summarise_profiles(old_runs)};
+  const Results after{{}, summarise_profiles(new_runs)};
+  return std::string(name_of(compare(before, after, {.fail_above = 0.5}).gate()));
+}
+
+TEST_CASE("profiles from another model of CPU or with other options leave the gate open") {
+  std::vector<ProfileRun> runs = steady_runs();
+  for (ProfileRun& run : runs) run.machine.name = "another host";
+  CHECK(gate_of_profiles(steady_runs(), runs) == "passed");
+  const bool is_model = GENERATE(true, false);
+  for (ProfileRun& run : runs) (is_model ? run.machine.cpu_model : run.options) = "another";
+  CHECK(gate_of_profiles(steady_runs(), runs) == "open");
+}
+
+TEST_CASE("a new way to fail in any run of the latest variant fails the gate, unless the user stopped it") {
+  const std::size_t place = GENERATE(0U, 4U);
+  const auto one_ending = [&](const std::string& failure) {
+    std::vector<ProfileRun> runs = steady_runs();
+    runs[place].failure = failure;
+    return runs;
+  };
+  const std::vector<ProfileRun> crashed = one_ending("killed by SIGSEGV");
+  CHECK(gate_of_profiles(steady_runs(), crashed) == "failed");
+  CHECK(gate_of_profiles(steady_runs(), one_ending("exit status 1")) == "failed");
+  CHECK(gate_of_profiles(crashed, crashed) == "passed");
+  for (const char* const stop :
+       {"killed by SIGINT", "killed by SIGTERM", "killed by SIGHUP", "exit status 130"})
+    CHECK(gate_of_profiles(steady_runs(), one_ending(stop)) == "passed");
+
+  std::vector<ProfileRun> mended = crashed;
+  for (const ProfileRun& run : steady_runs()) mended.emplace_back(run).variant = "later";
+  CHECK(gate_of_profiles(steady_runs(), mended) == "passed");
+
+  std::vector<ProfileRun> stopped = steady_runs();
+  for (ProfileRun& run : stopped) run.failure = "killed by SIGTERM";
+  CHECK(gate_of_profiles(stopped, stopped) == "passed");
+  CHECK(gate_of_profiles(steady_runs(), stopped) == "open");
+}
+
+TEST_CASE("a profile whose totals are too low cannot pass the gate") {
+  const bool is_of_earlier_release = GENERATE(false, true);
+  const auto with_gap = [&](std::vector<ProfileRun> runs) {
+    runs[1].warnings = {"any words"};
+    if (!is_of_earlier_release) runs[1].figures["gaps"] = 1;
+    return runs;
+  };
+  CHECK(gate_of_profiles(steady_runs(), with_gap(steady_runs())) == "open");
+  CHECK(gate_of_profiles(with_gap(steady_runs()), steady_runs(1e9, 4e6)) == "open");
+  CHECK(gate_of_profiles(steady_runs(), with_gap(steady_runs(1e9, 4e6))) == "failed");
+  CHECK(gate_of_profiles(with_gap(steady_runs()), steady_runs(4e9)) == "failed");
+  std::vector<ProfileRun> only_warned = with_gap(steady_runs());
+  only_warned[1].figures["gaps"] = 0;
+  CHECK(gate_of_profiles(steady_runs(), only_warned) == "passed");
+}
+
 TEST_CASE("a comparison keeps namesakes of two groups apart, and says when the arguments differ") {
   const auto read_write = [](ProfileEntry entry) {
     entry.group = "rwlock";
