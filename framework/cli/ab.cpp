@@ -102,7 +102,7 @@ Command ab_command() {
   return {
       "ab",
       "REFERENCE OTHER... [options], or --against REV FILE [--build 'LINE'], or --commands 'LINE' 'LINE'...",
-      "Let versions of some code take turns, and say which is faster, warm and cold",
+      "Let versions of some code take turns, and say which is faster, warm and lukewarm",
       options,
       1,
       many_operands,

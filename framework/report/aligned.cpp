@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t terminal_width = 120;
 constexpr std::string_view column_gap = "  ";
 /// Text is not broken into shorter lines than this.
-constexpr std::size_t narrowest_text = 28;
+constexpr std::size_t narrowest_text = 24;
 constexpr std::string_view breaks = " ._/";
 
 bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }

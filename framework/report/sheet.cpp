@@ -11,11 +11,17 @@ void move_constants_to_caption(Table& table, std::size_t count) {
   if (table.rows.empty()) return;
   std::string open_line;
   for (std::size_t c = 0; c < count; ++c) {
-    const Cell first = table.rows.front()[c];
-    if (!std::ranges::all_of(table.rows, [&](const Row& row) { return row[c] == first; })) continue;
+    const Column& column = table.columns[c];
+    // A row whose workload lacks a parameter has no other value for it.
+    const auto has_it = [&](const Row& row) {
+      return column.key.empty() || column.key == "workload" || row[c] != Cell();
+    };
+    const auto holder = std::ranges::find_if(table.rows, has_it);
+    const Cell first = holder != table.rows.end() ? (*holder)[c] : Cell();
+    if (std::ranges::any_of(table.rows, [&](const Row& row) { return has_it(row) && row[c] != first; }))
+      continue;
     for (Row& row : table.rows) row[c] = {};
 
-    const Column& column = table.columns[c];
     const std::string value = format_cell(first, column.unit);
     const std::string& group = column.stage.empty() ? column.name : column.stage;
     if (value.empty() || (column.key == "placement" && value == "interleaved")) continue;

@@ -80,7 +80,7 @@ Table table_of(std::span<const Result> results, bool for_people) {
     sheet.add({"live_p99_ns", "p99", Unit::ns}, result.live.p99_ns, "");
     sheet.add({"warm_ns", "warm", Unit::ns}, result.warm_ns, "");
     sheet.add({"lukewarm_ns", "lukewarm", Unit::ns}, result.lukewarm_ns, "");
-    sheet.add({"slowdown", "slowdown", Unit::ratio}, result.slowdown);
+    sheet.add({"slowdown", "slowdown", Unit::ratio}, result.slowdown, "interval");
     sheet.add(Field{"lost_share"}, number_cell(result.lost_share));
     sheet.add({"gap_ns", "gap", Unit::ns}, number_cell(one.gaps_ns.empty() ? unknown : median(one.gaps_ns)));
     sheet.add({"captures", "captures"}, std::ssize(one.replays));

@@ -173,5 +173,19 @@ TEST_CASE("any table fits 120 columns, and loses no letter") {
   }
 }
 
+TEST_CASE("a parameter moves into the caption if every row that has it has one value") {
+  Sheet sheet(true);
+  for (const std::string workload : {"data-chain", "code-chain"}) {
+    sheet.begin_row();
+    sheet.add(parameter_column("interfere1", "workload", Part::interferer), workload);
+    sheet.add(parameter_column("interfere1", "lanes", Part::interferer),
+              workload == "data-chain" ? Cell(16L) : Cell());
+    sheet.add({"phase", "phase"}, workload == "data-chain" ? Cell("read") : Cell());
+  }
+  const Table table = std::move(sheet).finish({"title"}, 3);
+  CHECK(table.caption.back() == "interfere1: lanes 16");
+  CHECK(table.columns.size() == 2);
+}
+
 }  // namespace
 }  // namespace rib::test

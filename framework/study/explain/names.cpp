@@ -79,7 +79,13 @@ std::string Names::source_at(Site site) {
 
 std::string Names::function_name(Site site, std::uint64_t function) {
   if (site.file == nullptr) return "generated code";
-  if (const build::Symbol* const symbol = symbol_at(site)) return symbol->readable();
+  if (const build::Symbol* const symbol = symbol_at(site)) {
+    // A Python function has no machine code of its own, so the runtime's call of it stands for it.
+    const std::string name = symbol->readable();
+    return name.starts_with("rib::bridge::") && name.find("PythonFunction::") != std::string::npos
+               ? "the Python function"
+               : name;
+  }
   if (function == 0 || file_of(site).symbols.section_at(site.offset()) != ".text") return section_name(site);
   return fmt::format("{}+{:#x}", library_at(site), function - site.file->bias);
 }

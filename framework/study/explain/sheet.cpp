@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "report/sheet.hpp"
+#include "report/short_names.hpp"
 
 namespace rib::explain {
 namespace {
@@ -31,7 +32,7 @@ class Rows {
     sheet_.add({"name", "name"}, !for_people           ? place.name
                                  : function != nullptr ? short_function_name(place.name)
                                                        : short_name(place.name));
-    sheet_.add({"extra_ns", "extra", Unit::ns}, place.extra_ns);
+    sheet_.add({"extra_ns", "extra", Unit::ns}, place.extra_ns, "interval");
     const Estimate inclusive_ns = function != nullptr ? function->inclusive_ns : Estimate();
     const auto percent = [](double part) {
       return std::isfinite(part) ? fmt::format("{:3.0f}%", 100 * part) : Cell();
@@ -40,17 +41,16 @@ class Rows {
     sheet_.add({"", "inclusive"},
                percent(std::min(inclusive_ns.value / explanation_.causes.total_ns.value, 1.0)));
     sheet_.add({"lines", "lines"}, count(extent.lines));
-    sheet_.add({"pages", "pages"}, count(extent.pages));
+    sheet_.add(Field{"pages"}, count(extent.pages));
     sheet_.add(Field{"used_bytes"}, count(extent.used_bytes));
     sheet_.add(Field{"fetched_bytes"}, count(extent.fetched_bytes()));
-    sheet_.add({"", "used"}, extent.lines > 0
-                                 ? fmt::format("{:3}%", 100 * extent.used_bytes / extent.fetched_bytes())
-                                 : Cell());
     sheet_.add(Field{"library"}, text_cell(place.library));
     sheet_.add(Field{"source"}, text_cell(place.source));
-    sheet_.add({"", "where"},
-               text_cell(place.source.empty() ? place.library
-                                              : std::filesystem::path(place.source).filename().native()));
+    sheet_.add(
+        {"", "where"},
+        text_cell(shortened(
+            place.source.empty() ? place.library : std::filesystem::path(place.source).filename().native(),
+            20)));
     sheet_.add(Field{"explained"}, explanation_.title);
     sheet_.add(Field{"after"}, explanation_.after);
     sheet_.add(Field{"warm_ns"}, number_cell(explanation_.causes.warm_ns));
