@@ -12,6 +12,7 @@
 #include "base/hash.hpp"
 #include "base/output.hpp"
 #include "base/text.hpp"
+#include "build/checkout.hpp"
 #include "build/compile.hpp"
 
 namespace rib {
@@ -110,6 +111,10 @@ void Registry::load_plugin(const fs::path& path, const std::string& title) {
   for (const fs::path& file : build::files_of(*record)) declare_input(file);
   const build::Built* const built = build::how_built(path);
   record->name = built != nullptr ? built->recipe.units.begin()->second.source.native() : shown;
+  // A revision's copy lies in a temporary folder, whose name says nothing.
+  const build::Checkout* const copy = build::checkout_of(record->name);
+  const fs::path base = copy != nullptr ? copy->copy : fs::current_path();
+  if (lies_in(record->name, base)) record->name = fs::path(record->name).lexically_relative(base);
   try {
     for (WorkloadType& type : contents.types) {
       type.source = fs::weakly_canonical(fs::absolute(path));

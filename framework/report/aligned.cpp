@@ -12,7 +12,7 @@ constexpr std::size_t terminal_width = 120;
 constexpr std::string_view column_gap = "  ";
 /// Text is not broken into shorter lines than this.
 constexpr std::size_t narrowest_text = 24;
-constexpr std::string_view breaks = " ._/";
+constexpr std::string_view breaks = " ._/<>";
 
 bool begins_character(char byte) { return (byte & 0xc0) != 0x80; }
 
@@ -38,7 +38,8 @@ std::vector<std::string> broken(std::string_view text, std::size_t width) {
     for (std::size_t letters = 0; !begins_character(text[end]) || letters++ < width;) ++end;
     std::size_t place = text.rfind(' ', end);
     if (place == std::string_view::npos) place = text.find_last_of(breaks, end - 1);
-    if (place != std::string_view::npos && place > 0) end = place + 1;
+    if (place != std::string_view::npos && place > 0 && (place >= end / 4 || text[place] == ' '))
+      end = place + 1;
     lines.emplace_back(trim(text.substr(0, end)));
     text = trim(text.substr(end));
   }

@@ -39,9 +39,9 @@ std::string html_answer(const AnswerRecord& answer, Painter& painter) {
   return html + html_answer_table(answer) + painter.html(pictures_of(answer));
 }
 
-Section section_of(std::span<const AnswerRecord* const> repeats, Painter& painter) {
+PageSection section_of(std::span<const AnswerRecord* const> repeats, Painter& painter) {
   const AnswerRecord& latest = *repeats.back();
-  Section section{latest.study, question_of(latest), headline_of(latest), html_answer(latest, painter)};
+  PageSection section{latest.study, question_of(latest), headline_of(latest), html_answer(latest, painter)};
   if (repeats.size() == 1) return section;
   section.html += html_element("h3", counted(repeats.size() - 1, "earlier answer"));
   std::size_t failed = 0;
@@ -59,7 +59,7 @@ Section section_of(std::span<const AnswerRecord* const> repeats, Painter& painte
 
 }  // namespace
 
-std::vector<Section> answer_sections(std::span<const AnswerRecord> answers, Painter& painter) {
+std::vector<PageSection> answer_sections(std::span<const AnswerRecord> answers, Painter& painter) {
   std::map<std::string, std::size_t> places;
   std::vector<std::vector<const AnswerRecord*>> questions;
   for (const AnswerRecord& answer : answers) {
@@ -71,7 +71,7 @@ std::vector<Section> answer_sections(std::span<const AnswerRecord> answers, Pain
                                                      "sensitivity", "ab",    "predict"};
   std::ranges::stable_sort(
       questions, {}, [&](const auto& repeats) { return std::ranges::find(order, repeats.front()->study); });
-  std::vector<Section> sections;
+  std::vector<PageSection> sections;
   sections.reserve(questions.size());
   for (const auto& repeats : questions) sections.push_back(section_of(repeats, painter));
   return sections;

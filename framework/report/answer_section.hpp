@@ -10,6 +10,6 @@ namespace rib {
 
 /// A section for each question, which shows its latest answer and holds the earlier ones. `answers` are in
 /// the order of time.
-std::vector<Section> answer_sections(std::span<const AnswerRecord> answers, Painter& painter);
+std::vector<PageSection> answer_sections(std::span<const AnswerRecord> answers, Painter& painter);
 
 }  // namespace rib

@@ -22,14 +22,16 @@ using Rank = Finding::Rank;
 /// How a study's rows are put into words.
 struct Reading {
   std::string_view study;
-  std::string_view sign;   ///< a column that only such rows have
-  std::string_view ratio;  ///< the column that says how large a finding is
-  std::string_view words;  ///< {} stands for that, and {NAME} for a cell
+  std::string_view sign;       ///< a column that only such rows have
+  std::string_view ratio;      ///< the column that says how large a finding is
+  std::string_view words;      ///< {} stands for that, and {NAME} for a cell
+  bool leads_with_it = false;  ///< the answer's first sentence is the headline
 };
-constexpr std::array<Reading, 8> readings = {
-    {{"ab", "ratio", "ratio", "When {condition}, {name} takes {} as long in {subject}"},
+constexpr std::array<Reading, 9> readings = {
+    {{"ab", "measure.line", "ratio", "When {condition}, {subject} takes {} as long"},
+     {"ab", "ratio", "ratio", "When {condition}, {name} takes {} as long in {subject}"},
      {"bench", "name", "lukewarm_slowdown", "When lukewarm, {name} takes {} its warm time"},
-     {"explain", "explained", "slowdown", "{explained} takes {} its warm time {after}"},
+     {"explain", "explained", "slowdown", "{explained} {after}", true},
      {"predict", "batch", "slowdown", "In batches of {batch}, {stage} takes {} its warm time"},
      {"predict", "placement", "predicted",
       "Beside {neighbour}, {victim} takes {} its CPU time (placement {placement})"},
@@ -87,7 +89,8 @@ class AnswerRows {
     std::optional<Gate> gate;
     for (const Row& row : answer_.rows) gate = std::max(gate, gate_of(row));
     const Row* const row = most_telling();
-    Headline found{answer_.sentences.empty() ? "" : answer_.sentences.front(), Rank::no_slowdown, 1, gate};
+    const std::string first = answer_.sentences.empty() ? "" : answer_.sentences.front();
+    Headline found{first, Rank::no_slowdown, 1, gate};
     if (row == nullptr) return found;
     const auto [ratio, which] = ratio_of(*row);
     if (ratio.known()) {
@@ -97,8 +100,11 @@ class AnswerRows {
                                      flags.empty() ? "" : "flagged " + flags});
       found = {with_remarks(words_for(*row, times_text(ratio)), ratio, remarks), rank_of(*row),
                std::max(ratio.value, 1 / ratio.value), gate};
+      if (reading_.leads_with_it) found.text = first;
     } else if (gate > Gate::passed) {
-      found.text = fmt::format("{} was not compared: {}", text(*row, "name"), text(*row, "reason"));
+      found.text = fmt::format("{} was not compared: {}",
+                               text(*row, places_.contains("measure.line") ? "subject" : "name"),
+                               text(*row, "reason"));
     }
     return found;
   }

@@ -39,7 +39,7 @@ std::string describe_build(const BuildRecord& build) {
   const auto last =
       std::ranges::find_if(words, [](const std::string& word) { return word.ends_with("/rib/google"); });
   if (last != words.end() && last - words.begin() >= 3) words.erase(last - 3, last + 1);
-  std::ranges::transform(words, words.begin(), shell_word);
+  std::erase_if(words, [&](const std::string& word) { return build.built_from.contains(word); });
   return fmt::format("{}{}: {}{}", build.name,
                      build.commit.empty() ? "" : ", in a tree at commit " + build.commit,
                      build.compiler.empty() ? "unknown compiler" : build.compiler,

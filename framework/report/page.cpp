@@ -47,7 +47,7 @@ class PageMaker {
 
   Page make(const std::string& title) {
     const std::span own = std::span(summaries_).first(own_count_);
-    std::vector<Section> sections = answer_sections(answers_, painter_);
+    std::vector<PageSection> sections = answer_sections(answers_, painter_);
     for (const Finding& finding : rank_findings(own)) sections.push_back(experiment(finding, own));
     for (const ProfileSummary& summary : profiles_) sections.push_back(profile(summary));
     add_machines(sections);
@@ -64,7 +64,7 @@ class PageMaker {
   }
 
  private:
-  Section study_experiments() {
+  PageSection study_experiments() {
     const std::span built = std::span(summaries_).subspan(own_count_);
     std::string html;
     for (const ExperimentSummary& summary : built) {
@@ -76,7 +76,7 @@ class PageMaker {
             .html = html_folded(counted(built.size(), "experiment"), html)};
   }
 
-  void add_machines(std::vector<Section>& sections) {
+  void add_machines(std::vector<PageSection>& sections) {
     std::map<std::string, std::pair<MachineRecord, WorkerRecord>> latest;
     for (const ProbedMachine& probe : probes_) latest[probe.machine.name].first = probe.machine;
     for (const ProfileSummary& summary : profiles_)
@@ -89,7 +89,7 @@ class PageMaker {
     for (const auto& [name, records] : latest) sections.push_back(machine(records.first, records.second));
   }
 
-  Section machine(const MachineRecord& record, const WorkerRecord& worker) {
+  PageSection machine(const MachineRecord& record, const WorkerRecord& worker) {
     std::string facts = html_entry(
         "Processor",
         escape_html(fmt::format("{} {} ({}), {} pages", record.cpu_model, record.core_type,
@@ -114,14 +114,14 @@ class PageMaker {
     return {.title = "Machine " + record.name, .html = "<dl>\n" + facts + "</dl>\n"};
   }
 
-  Section probes() {
+  PageSection probes() {
     const Table table = readable_probes(probes_);
     return {.title = table.caption[0],
             .html = html_list(std::span(table.caption).subspan(1)) + html_table(table) +
                     html_folded("The curves behind it", painter_.html(probe_charts(probes_)))};
   }
 
-  Section experiment(const Finding& finding, std::span<const ExperimentSummary> all) {
+  PageSection experiment(const Finding& finding, std::span<const ExperimentSummary> all) {
     const ExperimentSummary& summary = *finding.summary;
     const ExperimentRecord& record = summary.experiment;
     const Headline headline = headline_of(finding);
@@ -152,7 +152,7 @@ class PageMaker {
     return {"experiment", name_among(record, all), headline, html};
   }
 
-  Section profile(const ProfileSummary& summary) {
+  PageSection profile(const ProfileSummary& summary) {
     std::string title;
     std::string html;
     for (const Table& table : readable_profile(summary, most_page_rows)) {

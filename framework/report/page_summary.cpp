@@ -30,7 +30,7 @@ std::pair<std::string_view, std::string_view> badge_of(const Headline& headline)
 }
 
 /// One kind of question may have far larger ratios than another, so each kind's largest is taken first.
-Indices largest_findings(std::span<const Section> sections) {
+Indices largest_findings(std::span<const PageSection> sections) {
   constexpr std::size_t most_findings = 6;
   const auto ratio = [&](std::size_t i) { return sections[i].headline.ratio; };
   Indices found;
@@ -50,7 +50,7 @@ Indices largest_findings(std::span<const Section> sections) {
 
 }  // namespace
 
-std::string html_sections(std::span<const Section> sections) {
+std::string html_sections(std::span<const PageSection> sections) {
   const auto item = [&](std::size_t i, bool with_text) {
     const auto [style, word] = badge_of(sections[i].headline);
     const std::size_t failures = sections[i].headline.earlier_failures;

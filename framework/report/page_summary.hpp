@@ -8,7 +8,7 @@
 namespace rib {
 
 /// A part of a report.
-struct Section {
+struct PageSection {
   std::string kind;  ///< such as a study's name
   std::string title;
   Headline headline;
@@ -16,6 +16,6 @@ struct Section {
 };
 
 /// The gates that did not pass, the largest findings, the contents, and then the sections themselves.
-std::string html_sections(std::span<const Section> sections);
+std::string html_sections(std::span<const PageSection> sections);
 
 }  // namespace rib

@@ -275,6 +275,13 @@ TEST_CASE("ab --against builds a new or changed benchmark file against the old c
     CHECK(rows.at(0).at("reference_file") + " " + rows.at(0).at("gate") == "old passed");
     CHECK(rows.at(1).at("reference_file") + " " + rows.at(1).at("gate") == "today's failed");
   }
+  SECTION("a changed file that needs no other") {
+    const ProcessResult result = project.gate(
+        "(echo '#include <rib/rib.h>'; echo 'static void f(void) {} RIB_FUNCTION(f)') > own.c; commit Own; "
+        "echo >> own.c",
+        "own.c");
+    CHECK_THAT(result.out + result.err, Says("the same code") && !Says("does not build"));
+  }
   SECTION("a new file that uses no old code") {
     check_refusal(
         project.gate("(echo '#include <rib/rib.h>'; echo 'static void f(void) {} RIB_FUNCTION(f)') > new.c",

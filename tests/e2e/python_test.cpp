@@ -127,5 +127,16 @@ TEST_CASE("a benchmark of another framework is named, with its port") {
   CHECK_THAT(rib_briefly(session, {"explain", "n.cpp"}).err, Says("written for nanobench"));
 }
 
+TEST_CASE("a report gives the commit and the interpreter of a Python file") {
+  const Session session;
+  session.write("f.py", "def bench_a(): pass\n");
+  const std::string commit = session.shell(
+      "git init -q && git add f.py && git -c user.name=t -c user.email=t@example.org commit -qm f && "
+      "echo >> f.py && git rev-parse --short HEAD");
+  REQUIRE(rib_briefly(session, {"run", "f.py"}).status == 0);
+  CHECK_THAT(session.rib({"report", "s.db", "-o", "/dev/stdout"}).out,
+             Says("<li>f.py, in a tree at commit " + commit + " with uncommitted changes: Python 3."));
+}
+
 }  // namespace
 }  // namespace rib::test

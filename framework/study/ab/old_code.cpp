@@ -218,7 +218,7 @@ void OldCode::watch(const std::function<Files()>& work) {
   require_old(read);
 }
 
-void OldCode::check(const std::function<std::vector<Subject>()>& read) {
+void OldCode::check(const std::function<std::vector<Subject>()>& read, bool needs_old_code) {
   std::vector<Subject> subjects;
   Files files;
   watch([&] {
@@ -232,7 +232,8 @@ void OldCode::check(const std::function<std::vector<Subject>()>& read) {
   const auto is_of_revision = [&](const fs::path& file) {
     return file != added_ && lies_in(fs::weakly_canonical(file), trees_.copy);
   };
-  if (std::ranges::none_of(files, is_of_revision) && std::ranges::none_of(subjects, [](const Subject& one) {
+  if (needs_old_code && std::ranges::none_of(files, is_of_revision) &&
+      std::ranges::none_of(subjects, [](const Subject& one) {
         return one.stage.type->record && build::may_load_more(*one.stage.type->record);
       })) {
     throw InputError(one_line(fmt::format("--against: the old side uses no code of {}, so it is today's. {}",

@@ -38,7 +38,8 @@ class OldCode {
   std::filesystem::path add_todays(const std::filesystem::path& file, const std::filesystem::path& old);
 
   /// Calls `read`, which builds and loads subjects in the copy, and refuses them if they use any other code.
-  void check(const std::function<std::vector<Subject>()>& read);
+  /// With `needs_old_code`, it also refuses them if they use none of the revision's.
+  void check(const std::function<std::vector<Subject>()>& read, bool needs_old_code = true);
   /// Functions of both sides run in the current folder, so this begins to watch the files in which the trees
   /// differ. Returns whether there are any.
   bool watch_runs();

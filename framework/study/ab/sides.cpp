@@ -209,22 +209,24 @@ Sides::Sides(std::span<const std::string> operands, const std::optional<Against>
 std::optional<Side> Sides::read_old_sides(std::span<const std::string> assignments, Request& request) {
   const std::string operand = all_.back().typed;
   const std::string file = file_part(operand);
-  const auto read = [&](const std::filesystem::path& in_copy) {
+  const auto read = [&](const std::filesystem::path& in_copy, bool is_reference) {
     Side side;
-    old_code_->check([&] {
-      side = read_side(fmt::format("{} as of {}", operand, old_code_->name()),
-                       in_copy.native() + operand.substr(file.size()), assignments, request);
-      return side.points;
-    });
+    old_code_->check(
+        [&] {
+          side = read_side(fmt::format("{} as of {}", operand, old_code_->name()),
+                           in_copy.native() + operand.substr(file.size()), assignments, request);
+          return side.points;
+        },
+        is_reference);
     return side;
   };
   const std::filesystem::path old = old_code_->old_version(file);
   const std::filesystem::path todays = old_code_->add_todays(file, old);
-  all_.insert(all_.begin(), read(old.empty() ? todays : old));
+  all_.insert(all_.begin(), read(old.empty() ? todays : old, true));
   if (old.empty()) on_file_ = fmt::format("The old side is today's {}, built against the old code.", file);
   if (old.empty() || todays.empty()) return std::nullopt;
   try {
-    Side second = read(todays);
+    Side second = read(todays, false);
     if (is_one_code(second, all_.front(), old_code_)) return std::nullopt;
     on_file_ = fmt::format("{} itself has changed", file);
     if (is_one_code(second, all_.back(), old_code_)) {
