@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "base/text.hpp"
 #include "report/attachments.hpp"
@@ -13,6 +14,15 @@
 
 namespace rib {
 namespace {
+
+/// One subject at one place, in up to three conditions.
+bool is_one_comparison(const Chart& chart) {
+  std::set<double> places;
+  for (const Chart::Curve& curve : chart.curves) {
+    for (const Chart::Dot& dot : curve.dots) places.insert(dot.x);
+  }
+  return places.size() == 1 && chart.curves.size() <= 3;
+}
 
 std::string html_answer_table(const AnswerRecord& answer) {
   const std::optional<Table> readable = readable_of(answer);
@@ -36,7 +46,9 @@ std::string html_answer(const AnswerRecord& answer, Painter& painter) {
   if (builds != answer.attachments.end()) html += html_builds(builds_from_json(builds->second));
   html += "<div class=\"answer\">" + html_list(sentences.first(told)) + "</div>\n";
   if (told < sentences.size()) html += html_folded("More on that", html_list(sentences.subspan(told)));
-  return html + html_answer_table(answer) + painter.html(pictures_of(answer));
+  std::vector<Chart> charts = pictures_of(answer);
+  std::erase_if(charts, is_one_comparison);
+  return html + html_answer_table(answer) + painter.html(std::move(charts));
 }
 
 PageSection section_of(std::span<const AnswerRecord* const> repeats, Painter& painter) {

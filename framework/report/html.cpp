@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/text.hpp"
 #include "report/gnuplot.hpp"
@@ -22,15 +21,6 @@ std::string html_picture(std::string_view svg, std::string_view description) {
   }
   return fmt::format("<figure class=\"scroll\"><img alt=\"{}\" src=\"{}\"></figure>\n",
                      escape_html(description), address);
-}
-
-/// One subject at one place, in up to three conditions.
-bool is_one_comparison(const Chart& chart) {
-  std::set<double> places;
-  for (const Chart::Curve& curve : chart.curves) {
-    for (const Chart::Dot& dot : curve.dots) places.insert(dot.x);
-  }
-  return places.size() == 1 && chart.curves.size() <= 3;
 }
 
 std::string describe_build(const BuildRecord& build) {
@@ -113,7 +103,9 @@ std::string html_builds(std::span<const BuildRecord> builds) {
 
 std::string Painter::html(std::vector<Chart> charts) {
   constexpr std::size_t most_open = 3;
-  std::erase_if(charts, is_one_comparison);
+  std::erase_if(charts, [](const Chart& chart) {
+    return chart.curves.size() == 1 && chart.curves.front().dots.size() == 1;
+  });
   std::string open;
   std::string rest;
   try {

@@ -32,7 +32,7 @@ std::string html_builds(std::span<const BuildRecord> builds);
 /// Draws the pictures of one page.
 class Painter {
  public:
-  /// The first few are open. A chart of one comparison is left out, since its line of text says it all.
+  /// The first few are open. A chart of one point is left out, since a line of text says it all.
   std::string html(std::vector<Chart> charts);
   /// Why there are no pictures; empty if there are.
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }

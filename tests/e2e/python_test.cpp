@@ -1,3 +1,5 @@
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/program.hpp"
 
@@ -130,9 +132,10 @@ TEST_CASE("a benchmark of another framework is named, with its port") {
 TEST_CASE("a report gives the commit and the interpreter of a Python file") {
   const Session session;
   session.write("f.py", "def bench_a(): pass\n");
-  const std::string commit = session.shell(
+  session.shell(
       "git init -q && git add f.py && git -c user.name=t -c user.email=t@example.org commit -qm f && "
-      "echo >> f.py && git rev-parse --short HEAD");
+      "echo >> f.py && git rev-parse --short HEAD > commit");
+  const std::string commit(trim(read_file(session.path("commit"))));
   REQUIRE(rib_briefly(session, {"run", "f.py"}).status == 0);
   CHECK_THAT(session.rib({"report", "s.db", "-o", "/dev/stdout"}).out,
              Says("<li>f.py, in a tree at commit " + commit + " with uncommitted changes: Python 3."));

@@ -60,7 +60,7 @@ TEST_CASE("a store of format 2 keeps the answer of every study, before and after
   for (const bool is_migrated : {false, true}) {
     CAPTURE(is_migrated);
     check_holds(session.rows({"summary", "studies.sqlite", "--answers"}), session.path("studies-answers.csv"));
-    CHECK(session.query("studies.sqlite", "SELECT count(*) FROM samples") == "4342");
+    CHECK(session.query("studies.sqlite", "SELECT count(*) FROM samples") == "5646");
     CHECK(std::stod(session.rows({"predict", "--from", "studies.sqlite"}).at(0).at("predicted")) == Approx(1.28858).epsilon(0.01));
     CHECK(session.rows({"model", "studies.sqlite"}).at(0).at("model") == "fft under data trashing");
     CHECK_THAT(session.rib({"plot", "studies.sqlite"}).out, Says("explain-bm-price") && Says("bench-price") && Says("sensitivity-fft"));

@@ -24,26 +24,27 @@ TEST_CASE("interference precedes the first segment with work, or each one if no 
   CHECK(interfered_among({60, 52}) == FirstWork::Segments{0, 1});
 }
 
-TEST_CASE("the picture of a suite has each time above its benchmark's name") {
-  const std::vector<bench::Result> results = {{.name = "mild",
-                                               .phase = "main",
-                                               .warm = {10},
-                                               .warm_single = {30},
-                                               .lukewarm = {40},
-                                               .cold = {60},
-                                               .slowdowns = {{Condition::cold, {2}}}},
-                                              {.name = "frail",
-                                               .phase = "main",
-                                               .warm = {20},
-                                               .warm_single = {40},
-                                               .lukewarm = {400},
-                                               .cold = {900},
-                                               .slowdowns = {{Condition::cold, {22}}}}};
+TEST_CASE("the picture of a suite has each slowdown above its benchmark's name") {
+  const std::vector<bench::Result> results = {
+      {.name = "mild",
+       .phase = "main",
+       .warm = {10},
+       .warm_single = {30},
+       .lukewarm = {40},
+       .cold = {60},
+       .slowdowns = {{Condition::lukewarm, {1.3}}, {Condition::cold, {2}}}},
+      {.name = "frail",
+       .phase = "main",
+       .warm = {20},
+       .warm_single = {40},
+       .lukewarm = {400},
+       .cold = {900},
+       .slowdowns = {{Condition::lukewarm, {10}}, {Condition::cold, {22}}}}};
   const Chart chart = bench::chart_of(results, "suite", {});
   CHECK(chart.categories == std::vector<std::string>{"frail", "mild"});
   std::vector<std::pair<double, double>> cold;
   for (const Chart::Dot& dot : chart.curves.back().dots) cold.emplace_back(dot.x, dot.y.value);
-  CHECK(cold == std::vector<std::pair<double, double>>{{0, 900}, {1, 60}});
+  CHECK(cold == std::vector<std::pair<double, double>>{{0, 22}, {1, 2}});
 }
 
 TEST_CASE("a long run agrees with short ones within their interval and a twentieth") {
