@@ -119,8 +119,16 @@ void Watcher::keep(std::size_t function, double ns, double gap_ns) {
   progress.recent_ns.push_back(ns);
   if (progress.recent_ns.size() > most_recent) progress.recent_ns.pop_front();
   progress.last_timed_ns = last_step_ns_;
-  if (++progress.timed >= fewest_recent && 2 * progress.own_faults > progress.timed)
-    progress.is_settled = one.mostly_faults = true;
+  if (++progress.timed >= fewest_recent && !progress.is_settled) {
+    one.mostly_faults = 2 * progress.own_faults > progress.timed;
+    // A program that is starting touches its memory for the first time, so then the count begins again.
+    constexpr double starting_ns = 500e6;
+    progress.is_settled = one.mostly_faults && last_step_ns_ > progress.first_call_ns + starting_ns;
+    if (one.mostly_faults && !progress.is_settled) {
+      progress.timed = progress.own_faults = 0;
+      progress.recent_ns.clear();
+    }
+  }
   if (progress.timed % progress.stride != 0) return;
   one.live_ns.push_back(ns);
   if (gap_ns > 0) one.gaps_ns.push_back(gap_ns);
@@ -143,10 +151,10 @@ void Watcher::take_timed_calls() {
     if (word == 0 || function >= progress_.size()) continue;
     const double ns = static_cast<double>((word >> LiveCall::ticks_shift) - 1) / ticks_per_ns_;
     const bool met_a_fault = (word & LiveCall::met_a_fault) != 0;
-    // Before the first capture, every fault is the function's own.
-    const bool is_early = arena_->capture.number == 0;
-    if (met_a_fault && is_early) ++progress_[function].own_faults;
-    if (met_a_fault && !is_early && !seen_.functions[function].mostly_faults) {
+    // Before the first capture, every fault is the function's own. So they stay while it has little else.
+    const bool is_own = arena_->capture.number == 0 || seen_.functions[function].mostly_faults;
+    if (met_a_fault && is_own) ++progress_[function].own_faults;
+    if (met_a_fault && !is_own) {
       std::deque<double>& faulted_ns = progress_[function].faulted_ns;
       faulted_ns.push_back(ns);
       if (faulted_ns.size() > most_at_once) faulted_ns.pop_front();

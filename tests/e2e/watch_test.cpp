@@ -90,6 +90,10 @@ TEST_CASE("a function that always meets a page fault keeps its live times", "[wa
   CHECK(rows.at("plain").at("captures") == "8");
 }
 
+TEST_CASE("a function that meets page faults only as its program starts gets a warm time", "[watch]") {
+  CHECK(Watching().unharmed({"faults", "--captures", "8"}, "starting").at("faults").at("captures") == "8");
+}
+
 TEST_CASE("watching follows wrappers, exec and children, and counts every call", "[watch]") {
   const Watching session;
   const ProcessResult result =

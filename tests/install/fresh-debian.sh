@@ -13,10 +13,11 @@ chroot "$root" useradd --create-home user
 
 # Runs a script as that user. The mounts end with it.
 inside() {
+  echo "$1" >"$root/home/user/script"
   chroot "$root" chown -R user /home/user
   # shellcheck disable=SC2016
   unshare --mount bash -ec 'for name in proc sys dev; do mount --rbind "/$name" "$0/$name"; done
-    exec chroot "$0" runuser --login user --command "bash -exo pipefail -c $1"' "$root" "${1@Q}"
+    exec chroot "$0" runuser --login user --command "bash -exo pipefail script"' "$root"
 }
 
 if [[ $1 == archive ]]; then
@@ -28,7 +29,7 @@ if [[ $1 == archive ]]; then
     rib probe
     rib run quickstart --runs 2 --format csv | grep -c ,ok,
     rib ab --commands "gzip -1 -c numbers" "gzip -9 -c numbers" | grep slower
-    rib watch __libc_malloc -- perl -e "while (time - $^T < 6) { my %h = map { \$_ => 1 } 1 .. 1000 }" 2>&1 | grep "its warm time"'
+    rib watch Perl_hv_common -- perl -e "while (time - $^T < 6) { my %h = map { \$_ => 1 } 1 .. 1000 }" 2>&1 | grep "its warm time"'
 else
   git clone --quiet "$source" "$root/home/user/rib"
   chroot "$root" apt-get install -qq -y sudo >/dev/null

@@ -158,6 +158,11 @@ Word touch_new_page(Word round) {
   return sum;
 }
 
+Word touch_new_pages_at_first(Word round) {
+  Word old = 0;
+  return round < 100 ? touch_new_page(round) : faults(&old, round);
+}
+
 /// The library is found through this program's own search path.
 Word load_and_unload(Word round) {
   void* const library = dlopen("librib_watched_late.so", RTLD_NOW);
@@ -172,9 +177,13 @@ Word load_and_unload(Word round) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::map<std::string, std::function<Word(Word)>> choices = {
-      {"kinds", call_every_kind}, {"threads", call_in_threads}, {"effects", have_effects},
-      {"late", load_and_unload},  {"faults", touch_new_page},   {"plain", plain}};
+  const std::map<std::string, std::function<Word(Word)>> choices = {{"kinds", call_every_kind},
+                                                                    {"threads", call_in_threads},
+                                                                    {"effects", have_effects},
+                                                                    {"late", load_and_unload},
+                                                                    {"faults", touch_new_page},
+                                                                    {"plain", plain},
+                                                                    {"starting", touch_new_pages_at_first}};
   const std::function<Word(Word)>& work = choices.at(argv[1]);
   const bool is_counted = argc > 2;
   const Word wanted = is_counted ? std::stoull(argv[2]) : 0;
