@@ -11,6 +11,7 @@
 #include "base/process.hpp"
 #include "base/python_files.hpp"
 #include "base/text.hpp"
+#include "build/checkout.hpp"
 #include "build/elf.hpp"
 #include "build/parts.hpp"
 #include "runtime/task.hpp"
@@ -109,7 +110,10 @@ Launch::Launch(const fs::path& given) {
   }
   if (kind == FileKind::program) {
     command_ = {program_ = plugin};
-    if (is_python(given)) command_.insert(command_.end(), {"-c", python_program});
+    if (!is_python(given)) return;
+    command_.insert(command_.end(), {"-c", python_program});
+    if (const Checkout* const old = checkout_of(given))
+      trees_ = old->work_tree.native() + "\n" + old->copy.native();
     return;
   }
   // The libraries of a preloaded object would come after the C library, and so lose their malloc.
@@ -136,6 +140,7 @@ void Launch::exec(const std::vector<std::string>& task, std::span<const int> fil
            1);
     setenv("LD_PRELOAD", (preloaded_ + ":" + rest).c_str(), 1);
   }
+  if (!trees_.empty()) setenv("RIB_PYTHON_TREES", trees_.c_str(), 1);
   execv(program_.c_str(), argument_vector(command).data());
   throw_errno("cannot start " + program_);
 }

@@ -26,6 +26,7 @@ class Launch {
   std::vector<std::string> command_ = {"rib"};
   std::string preloaded_;  ///< empty for `rib`
   std::vector<int> files_;
+  std::string trees_;  ///< for a Python file of a revision: the work tree and its copy, a line each
 };
 
 }  // namespace rib::build

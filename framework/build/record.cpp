@@ -64,7 +64,8 @@ bool is_system_file(const fs::path& file) {
   const std::string& path = file.native();
   const auto holds = [&](const std::string& part) { return path.find(part) != std::string::npos; };
   // An interpreter and its standard library, but not the packages that were installed for it.
-  if ((holds("/lib/python3.") && !holds("-packages/")) || holds("/libpython3") || holds("/bin/python3"))
+  if ((holds("/lib/python3.") && !holds("-packages/")) || holds("/libpython3") || holds("/bin/python3") ||
+      path.starts_with("/etc/python3"))
     return true;
   if (lies_in(file, "/usr") && !lies_in(file, "/usr/local") && !lies_in(file, "/usr/src")) return true;
   return std::ranges::any_of(split("/lib /lib64 /bin /sbin /dev", ' '),
@@ -166,7 +167,8 @@ fs::path guest_in(const BuildRecord& host, const BuildRecord& guest) {
         one_line(fmt::format("{} and {} take turns in one process, but {}", host.name, guest.name, cause)));
   };
   if (is_python(guest.path) && !is_python(host.path))
-    refuse("a Python function can run only in the process of another; make it the subject");
+    refuse(
+        "a Python function cannot join the process of C or C++ code; put it first, to make it the subject");
   // A module goes by its path from the file that imports it, and a library by its last name.
   const auto name_in = [](const BuildRecord& record, const fs::path& file) {
     return is_python(file) ? file.lexically_relative(fs::path(record.path).parent_path()) : file.filename();

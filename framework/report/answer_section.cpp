@@ -43,6 +43,8 @@ std::string html_answer(const AnswerRecord& answer, Painter& painter) {
   const auto builds = answer.attachments.find("builds");
   std::string html = html_element(
       "small", fmt::format("rib {}, on {} at {}", answer.study, answer.machine.name, answer.started));
+  if (question_of(answer).find(answer.subject) == std::string::npos)
+    html += html_element("pre", answer.subject);
   if (builds != answer.attachments.end()) html += html_builds(builds_from_json(builds->second));
   html += "<div class=\"answer\">" + html_list(sentences.first(told)) + "</div>\n";
   if (told < sentences.size()) html += html_folded("More on that", html_list(sentences.subspan(told)));

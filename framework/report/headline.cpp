@@ -11,6 +11,7 @@
 #include "report/distinction.hpp"
 #include "report/parameter_words.hpp"
 #include "report/sheet.hpp"
+#include "report/short_names.hpp"
 #include "report/time_finding.hpp"
 #include "stats/flags.hpp"
 
@@ -50,6 +51,12 @@ std::string with_remarks(const std::string& text, const Estimate& ratio, std::ve
   return fmt::format("{} ({}).", text, join(remarks, "; "));
 }
 
+std::string failures_text(std::span<const std::string> reasons) {
+  return reasons.empty()
+             ? ""
+             : fmt::format("{} failed. {}", counted(reasons.size(), "row"), shortened(reasons.front(), 240));
+}
+
 class AnswerRows {
  public:
   explicit AnswerRows(const AnswerRecord& answer) : answer_(answer) {
@@ -58,6 +65,15 @@ class AnswerRows {
       return one.study == answer.study && places_.contains(one.sign);
     });
     if (found != readings.end()) reading_ = *found;
+  }
+
+  [[nodiscard]] std::string failures() const {
+    std::vector<std::string> reasons;
+    for (const Row& row : answer_.rows) {
+      if (text(row, "status") == status::failed)
+        reasons.push_back(text(row, "name") + ": " + text(row, "reason"));
+    }
+    return failures_text(reasons);
   }
 
   /// What a row is about, with `times` in the place of its figure.
@@ -95,8 +111,10 @@ class AnswerRows {
     const auto [ratio, which] = ratio_of(*row);
     if (ratio.known()) {
       std::vector<std::string> remarks = settings(*row, false);
-      const std::string flags = text(*row, "flags");
-      remarks.insert(remarks.end(), {which, text(*row, "verdict"), text(*row, "basis"),
+      std::vector<std::string> names = split(text(*row, "flags"), ' ');
+      std::erase(names, flag::speed_varied);  // both times of a ratio meet each change of speed
+      const std::string flags = join(names, " ");
+      remarks.insert(remarks.end(), {which, text(*row, "verdict"), text(*row, "reason"), text(*row, "basis"),
                                      flags.empty() ? "" : "flagged " + flags});
       found = {with_remarks(words_for(*row, times_text(ratio)), ratio, remarks), rank_of(*row),
                std::max(ratio.value, 1 / ratio.value), gate};
@@ -171,7 +189,12 @@ class AnswerRows {
 
 }  // namespace
 
-Headline headline_of(const AnswerRecord& answer) { return AnswerRows(answer).headline(); }
+Headline headline_of(const AnswerRecord& answer) {
+  const AnswerRows rows(answer);
+  Headline found = rows.headline();
+  found.failures = rows.failures();
+  return found;
+}
 
 std::string question_key(const AnswerRecord& answer) {
   const AnswerRows rows(answer);
@@ -185,7 +208,11 @@ std::string question_key(const AnswerRecord& answer) {
 
 Headline headline_of(const Finding& finding) {
   const ExperimentSummary& summary = *finding.summary;
-  if (finding.row == nullptr) return {describe_times(summary)};
+  std::vector<std::string> reasons;
+  for (const PointSummary& row : summary.rows) {
+    if (row.status == status::failed) reasons.push_back(row.reason);
+  }
+  if (finding.row == nullptr) return {.text = describe_times(summary), .failures = failures_text(reasons)};
   const PointSummary& row = *finding.row;
   const bool is_largest = std::ranges::none_of(
       summary.rows, [&](const PointSummary& other) { return other.slowdown.value > row.slowdown.value; });
@@ -199,7 +226,10 @@ Headline headline_of(const Finding& finding) {
       row.slowdown, remarks);
   if (finding.rank == Rank::unclear && (row.slowdown.low > 1 || row.slowdown.high < 1))
     text += " With so few runs, one of this many points may stand out so by chance.";
-  return {text, finding.rank, std::max(row.slowdown.value, 1 / row.slowdown.value)};
+  return {.text = text,
+          .rank = finding.rank,
+          .ratio = std::max(row.slowdown.value, 1 / row.slowdown.value),
+          .failures = failures_text(reasons)};
 }
 
 std::string question_of(const AnswerRecord& answer) {
@@ -211,8 +241,8 @@ std::string question_of(const AnswerRecord& answer) {
       {"sensitivity", {"What is ", " sensitive to?"}},
       {"watch", {"What does sharing cost inside ", "?"}}};
   const auto known = questions.find(answer.study);
-  return known == questions.end() ? answer.subject
-                                  : known->second.first + answer.subject + known->second.second;
+  const std::string subject = shortened(answer.subject, 100);
+  return known == questions.end() ? subject : known->second.first + subject + known->second.second;
 }
 
 }  // namespace rib

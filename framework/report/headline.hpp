@@ -16,6 +16,7 @@ struct Headline {
   double ratio = 1;  ///< how large the finding is, turned over if it is a gain
   std::optional<Gate> gate = {};
   std::size_t earlier_failures = 0;  ///< of the gate, in repeats of the question
+  std::string failures = {};         ///< how many rows failed, and why the first did; empty if none has
 };
 
 /// Both go by the rows for programs, which every store format has.

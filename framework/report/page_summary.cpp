@@ -51,33 +51,39 @@ Indices largest_findings(std::span<const PageSection> sections) {
 }  // namespace
 
 std::string html_sections(std::span<const PageSection> sections) {
-  const auto item = [&](std::size_t i, bool with_text) {
+  const auto item = [&](std::size_t i, const std::string& number, const std::string& text) {
     const auto [style, word] = badge_of(sections[i].headline);
     const std::size_t failures = sections[i].headline.earlier_failures;
     const std::string badge = fmt::format(
         "{}{}", word, failures > 0 ? "; it failed in " + counted(failures, "earlier answer") : "");
     return fmt::format("<li class=\"{}\"><a href=\"#part-{}\">{}</a> {}{}</li>\n", style, i + 1,
-                       escape_html(sections[i].title), html_element("small", badge),
-                       with_text ? html_element("p", sections[i].headline.text) : "");
+                       number + escape_html(sections[i].title), html_element("small", badge),
+                       text.empty() ? "" : html_element("p", text));
   };
   std::string summary;
-  const auto add_list = [&](std::string_view title, const Indices& some) {
+  const auto add_list = [&](std::string_view title, const Indices& some,
+                            std::string Headline::*text = &Headline::text) {
     if (some.empty()) return;
     summary += html_element("h3", title) + "<ul class=\"findings\">\n";
-    for (const std::size_t i : some) summary += item(i, true);
+    for (const std::size_t i : some)
+      summary += item(i, fmt::format("{}. ", i + 1), sections[i].headline.*text);
     summary += "</ul>\n";
   };
   std::map<std::optional<Gate>, Indices> gates;
+  Indices failing;
   std::string contents;
   std::string body;
   for (std::size_t i = 0; i < sections.size(); ++i) {
     gates[sections[i].headline.gate].push_back(i);
-    contents += item(i, false);
+    if (!sections[i].headline.failures.empty() && !(sections[i].headline.gate > Gate::passed))
+      failing.push_back(i);
+    contents += item(i, "", "");
     body += fmt::format("<h2 id=\"part-{0}\">{0}. {1}</h2>\n{2}", i + 1, escape_html(sections[i].title),
                         sections[i].html);
   }
   add_list("Failed gates", gates[Gate::failed]);
   add_list("Undecided gates", gates[Gate::open]);
+  add_list("Failures", failing, &Headline::failures);
   add_list("Largest findings", largest_findings(sections));
   if (summary.empty())
     summary = html_element(

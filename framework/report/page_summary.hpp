@@ -15,7 +15,8 @@ struct PageSection {
   std::string html;  ///< what follows its title
 };
 
-/// The gates that did not pass, the largest findings, the contents, and then the sections themselves.
+/// The gates that did not pass, the failures, the largest findings, the contents, and then the sections
+/// themselves.
 std::string html_sections(std::span<const PageSection> sections);
 
 }  // namespace rib

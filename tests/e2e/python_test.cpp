@@ -90,6 +90,29 @@ TEST_CASE("the gate compares a Python file's old modules with today's") {
   CHECK_THAT(result.out, Says("slower"));
 }
 
+TEST_CASE("ab --against finds the revision's modules however Python reaches the work tree") {
+  const Session session;
+  session.shell("git init -q && mkdir -p src/shop && /usr/bin/python3 -m venv --without-pip env");
+  session.write("src/shop/__init__.py", "");
+  session.write("src/shop/work.py", "def work():\n    return sum(range(10))\n");
+  session.write("f.py", "def bench_late():\n    from shop import work\n    work.work()\n");
+  session.write("README", "words\n");
+  session.shell("git add src f.py README && git -c user.name=t -c user.email=t@example.org commit -qm f");
+  const auto gate = [&](const std::string& change, const std::string& path, Words more = {}) {
+    session.shell(change);
+    more.insert(more.begin(), {"ab", "--against", "HEAD", "f.py", "--under", "warm", "--fail-above", "100%"});
+    ProcessResult result = session.rib(more, {"PYTHON=env/bin/python", "PYTHONPATH=" + path});
+    UNSCOPED_INFO(result.out << result.err);
+    return result;
+  };
+  const std::string slow = "sed -i s/10/1000/ src/shop/work.py";
+  CHECK_THAT(gate("echo more >> README", "src").out, Says("the same code") && Says("The gate passes"));
+  CHECK_THAT(gate(slow, "src").out, Says("The gate fails") && !Says("did not reach"));
+  const ProcessResult installed = gate("cp -r src/shop env/lib/*/site-packages", "", {"--unchanged", "env"});
+  CHECK(installed.status == 2);
+  CHECK_THAT(installed.err, Says("an installed copy of 'src/shop/"));
+}
+
 TEST_CASE("an edit of an imported module gives another variant") {
   const Session session;
   session.write("f.py", "import work\ndef bench_a(): pass\n");

@@ -59,14 +59,18 @@ TEST_CASE("a store of format 2 keeps the answer of every study, before and after
   std::filesystem::copy(source_folder() / "tests/releases/format-2", session.path());
   for (const bool is_migrated : {false, true}) {
     CAPTURE(is_migrated);
-    check_holds(session.rows({"summary", "studies.sqlite", "--answers"}), session.path("studies-answers.csv"));
+    check_holds(session.rows({"summary", "studies.sqlite", "--answers"}),
+                session.path("studies-answers.csv"));
     CHECK(session.query("studies.sqlite", "SELECT count(*) FROM samples") == "5646");
-    CHECK(std::stod(session.rows({"predict", "--from", "studies.sqlite"}).at(0).at("predicted")) == Approx(1.28858).epsilon(0.01));
+    CHECK(std::stod(session.rows({"predict", "--from", "studies.sqlite"}).at(0).at("predicted")) ==
+          Approx(1.28858).epsilon(0.01));
     CHECK(session.rows({"model", "studies.sqlite"}).at(0).at("model") == "fft under data trashing");
-    CHECK_THAT(session.rib({"plot", "studies.sqlite"}).out, Says("explain-bm-price") && Says("bench-price") && Says("sensitivity-fft"));
+    CHECK_THAT(session.rib({"plot", "studies.sqlite"}).out,
+               Says("explain-bm-price") && Says("bench-price") && Says("sensitivity-fft"));
     CHECK_THAT(session.rib({"report", "studies.sqlite", "-o", "/dev/stdout"}).out,
-               Says("Failed gates") && Says("takes 10.45 times as long") && Says("Why is BM_Price") && Says("1 earlier answer") &&
-                   Says("benchmarks of price.cpp") && Says("What is fft sensitive to") && Says("Beside lzw, fft takes 1.289 times"));
+               Says("Failed gates") && Says("takes 10.45 times as long") && Says("Why is BM_Price") &&
+                   Says("1 earlier answer") && Says("benchmarks of price.cpp") &&
+                   Says("What is fft sensitive to") && Says("Beside lzw, fft takes 1.289 times"));
     REQUIRE(session.rib({"merge", "studies.sqlite", "-o", "copy.db"}).status == 0);
     REQUIRE(session.rib({"merge", "copy.db", "-o", "studies.sqlite"}).status == 0);
   }

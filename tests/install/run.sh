@@ -53,8 +53,10 @@ follows_tutorial() {
 
 # No process of the archive, not even a plug-in's, takes a library from the system that the archive has too.
 brings_libraries() {
-  LD_DEBUG=libs LD_DEBUG_OUTPUT=$work/loaded "$1/bin/rib" explain mine.cpp --after fft --runs 1 --footprint f.csv -o s.db >/dev/null
-  says "init: .*/rib/lib/libfftw3" cat loaded.*
+    printf '[[interfere]]\nworkload = "fft"\n' >after.toml
+  LD_DEBUG=libs LD_DEBUG_OUTPUT=$work/loaded "$1/bin/rib" explain mine.cpp --after after.toml --runs 1 --footprint f.csv \
+    -o s.db >/dev/null
+says "init: .*/rib/lib/libfftw3" cat loaded.*
   local library
   for library in "$1"/lib/rib/lib/lib{fftw3,papi,Zydis,sqlite3}.*; do
     says "^${library##*/} " cat "$1/share/rib/notices/README"

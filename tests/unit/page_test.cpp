@@ -21,7 +21,7 @@ namespace {
 
 struct MadeUpRow {
   std::string name;
-  Estimate ratio;
+  Estimate ratio = {};
   std::string verdict = {};
   std::string gate = {};
   Estimate tail = {};
@@ -40,6 +40,7 @@ AnswerRecord made_up_answer(const std::string& study, const std::string& subject
     sheet.add(Field{"tail_ratio"}, row.tail);
     sheet.add(Field{"verdict"}, text_cell(row.verdict));
     sheet.add(Field{"gate"}, text_cell(row.gate));
+    sheet.add(Field{"status"}, row.ratio.known() ? "ok" : "failed");
     sheet.add(Field{"reason"}, row.ratio.known() ? "" : "it crashed");
   }
   const Table table = std::move(sheet).finish();
@@ -63,7 +64,7 @@ std::string in_terminal(const Table& table) {
 
 TEST_CASE("a report opens with failed gates, then the largest findings, and then the contents") {
   const std::string page =
-      page_with({made_up_answer("bench", "small.cpp", {{"small", {1.5, 1.4, 1.6}}}),
+      page_with({made_up_answer("bench", "small.cpp", {{"small", {1.5, 1.4, 1.6}}, {"broken"}}),
                  made_up_answer("bench", "noisy.cpp", {{"noisy", {90, 0.5, 900}}}),
                  made_up_answer("bench", "large.cpp", {{"other", {2, 1.9, 2.1}}, {"large", {30, 29, 31}}}),
                  made_up_answer("ab", "passing", {{"f", {1, 0.995, 1.005}, "same", "passed"}}),
@@ -71,9 +72,10 @@ TEST_CASE("a report opens with failed gates, then the largest findings, and then
                                 {{"gain", {0.1, 0.09, 0.11}, "faster", "passed"},
                                  {"loss", {1.05, 1.04, 1.06}, "slower", "failed"}})});
   std::size_t at = 0;
-  for (const char* const next : {"Failed gates", "loss takes 1.050 times as long", "Largest findings",
-                                 "large takes 30.00 times its warm time (29.00 to 31.00)",
-                                 "small takes 1.500", "Contents", "noisy.cpp", "gate passed", "<h2 id"}) {
+  for (const char* const next :
+       {"Failed gates", "loss takes 1.050 times as long", "1 row failed. broken: it crashed",
+        "Largest findings", "large takes 30.00 times its warm time (29.00 to 31.00)", "small takes 1.500",
+        "Contents", "noisy.cpp", "gate passed", "<h2 id"}) {
     INFO(next);
     at = page.find(next, at);
     REQUIRE(at != std::string::npos);

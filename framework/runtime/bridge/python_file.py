@@ -2,17 +2,48 @@
 
 from __future__ import annotations
 
+import importlib.machinery
 import importlib.util
 import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable
-from types import TracebackType
+from collections.abc import Callable, Sequence
+from types import ModuleType, TracebackType
 
 PREFIX = "bench_"
 # The modules that only this file has imported. They follow it in the interpreter's table.
 HELPERS = dict(list(sys.modules.items())[list(sys.modules).index(__name__) + 1:])
+# Those that the interpreter imported as it started. They belong to its environment, and not to a subject.
+STARTERS = frozenset(sys.modules) - frozenset(HELPERS)
+
+
+class RevisionFinder:
+    """Imports a revision's copy of what would come from the work tree, as by PYTHONPATH or an editable install."""
+
+    def __init__(self, work_tree: str, copy: str) -> None:
+        self.work_tree = os.path.join(work_tree, "")
+        self.copy = os.path.join(copy, "")
+
+    def old(self, path: str) -> str:
+        whole = os.path.join(os.path.realpath(path), "")
+        if not whole.startswith(self.work_tree) or whole.startswith(self.copy) or "-packages/" in whole:
+            return path
+        old = os.path.normpath(self.copy + whole[len(self.work_tree):])
+        return old if os.path.exists(old) else path
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        for finder in [one for one in sys.meta_path if one is not self and hasattr(one, "find_spec")]:
+            on_path = getattr(finder, "__name__", "") == "PathFinder"
+            spec = finder.find_spec(name, [self.old(one) for one in path or sys.path] if on_path else path, target)
+            if spec is None:
+                continue
+            if spec.has_location and spec.origin is not None and self.old(spec.origin) != spec.origin:
+                return importlib.util.spec_from_file_location(name, self.old(spec.origin))
+            return spec
+        return None
 
 
 def forget_namesakes(folder: str) -> None:
@@ -37,6 +68,8 @@ def load(path: str) -> list[tuple[bytes, bytes, Callable[..., object]]]:
     sys.dont_write_bytecode = True
     sys.path.insert(0, os.path.dirname(path))
     forget_namesakes(sys.path[0])
+    if trees := os.environ.pop("RIB_PYTHON_TREES", ""):
+        sys.meta_path.insert(0, RevisionFinder(*trees.split("\n")))
     sys.argv = [path]
     name = os.path.splitext(os.path.basename(path))[0]
     while name in sys.modules:
@@ -65,7 +98,9 @@ def describe(kind: type[BaseException], error: BaseException, trace: TracebackTy
 
 def imported_files() -> bytes:
     """The interpreter and the files of its modules, with a NUL after each. Asking a module itself could import more."""
-    spaces = [object.__getattribute__(one, "__dict__") for one in list(sys.modules.values()) if inspect.ismodule(one)]
-    paths = [sys.executable, *(space.get("__file__") for space in spaces)]
-    files = {os.path.realpath(path) for path in paths if isinstance(path, str) and os.path.isfile(path)}
+    files = {os.path.realpath(sys.executable)}
+    for name, module in list(sys.modules.items()):
+        path = object.__getattribute__(module, "__dict__").get("__file__") if inspect.ismodule(module) else None
+        if isinstance(path, str) and os.path.isfile(path) and not (name in STARTERS and "-packages/" in path):
+            files.add(os.path.realpath(path))
     return b"".join(os.fsencode(path) + b"\0" for path in sorted(files))

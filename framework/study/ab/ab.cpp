@@ -65,8 +65,7 @@ std::span<Comparison> Study::phases_of(const Pairing& pairing) {
 }
 
 // The same code still does other work if it reads a file that has changed, and only running it shows that.
-void Study::pass_same_code() {
-  const bool must_run = sides_.watch_runs();
+void Study::pass_same_code(bool must_run) {
   if (must_run) {
     for (Pairing& pairing : pairings_) {
       begin(pairing);
@@ -74,6 +73,18 @@ void Study::pass_same_code() {
       if (pairing.checking) lab_.close(*pairing.checking);
     }
     lab_.measure();
+  }
+  if (sides_.have_met_a_change()) {
+    // A long run is judged by the spread of the short ones, so some of those come first.
+    for (const Pairing& pairing : pairings_) {
+      if (pairing.deciding) lab_.want(*pairing.deciding, std::min<std::uint64_t>(lab_.runs(6), 6));
+    }
+    lab_.measure();
+    for (const Pairing& pairing : pairings_) {
+      if (pairing.deciding) lab_.want(*pairing.deciding, std::nullopt);
+      if (pairing.checking) lab_.want(*pairing.checking, 1);
+    }
+    return lab_.measure();
   }
   for (Pairing& pairing : pairings_) {
     if (must_run && (!pairing.deciding || lab_.failure(*pairing.deciding).kind != Failure::Kind::none))
@@ -89,12 +100,10 @@ void Study::pass_same_code() {
 }
 
 void Study::ask() {
-  if (found_.question.criteria.fail_above && sides_.are_same_code()) {
-    pass_same_code();
-    return;
-  }
-  turns_->prepare();
-  sides_.watch_runs();
+  const bool seems_same = found_.question.criteria.fail_above && sides_.are_same_code();
+  if (!seems_same) turns_->prepare();
+  const bool have_files_changed = sides_.watch_runs();
+  if (seems_same && !sides_.have_met_a_change()) return pass_same_code(have_files_changed);
   for (Pairing& pairing : pairings_) {
     for (std::size_t arm = pairing.sides.size(); arm-- > 0 && !pairing.sides.empty();) {
       Failure failure = turns_->failure_of(pairing.sides[arm], pairing.point);
@@ -239,7 +248,7 @@ Findings Study::answer() {
     if (pairing.deciding) judge(pairing);
   }
   found_.caveats = turns_->sentences();
-  std::ranges::copy(sides_.caveats(), std::back_inserter(found_.caveats));
+  std::ranges::copy(sides_.caveats(found_.is_same_code), std::back_inserter(found_.caveats));
   const std::vector<std::string> sentences = describe(found_);
   Answer answer{title_of(found_), sentences, table_of(found_, false), table_of(found_, true),
                 sentences.size()};

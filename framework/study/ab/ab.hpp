@@ -21,7 +21,7 @@ class Study : public rib::Study {
 
  private:
   /// Passes the rows without comparing their times.
-  void pass_same_code();
+  void pass_same_code(bool must_run);
   /// Gives the lab the point in which its sides take turns, without those that have failed.
   void begin(Pairing& pairing);
   /// Returns whether it needs no more runs.

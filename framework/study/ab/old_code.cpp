@@ -178,7 +178,9 @@ Files OldCode::suspects() const {
     if (entry->is_symlink() || !entry->is_directory()) continue;
     const fs::path& folder = entry->path();
     const bool is_cache = folder == build::sdk_folder().parent_path();
-    if (folder.filename() == ".git" || is_cache || is_vouched_for(folder)) {
+    // An interpreter reads its environment as it starts. What a subject imports from there is in its record.
+    const bool is_environment = !against_.build && access((folder / "pyvenv.cfg").c_str(), F_OK) == 0;
+    if (folder.filename() == ".git" || is_cache || is_environment || is_vouched_for(folder)) {
       entry.disable_recursion_pending();
     } else {
       paths.insert(folder);
@@ -292,17 +294,25 @@ bool OldCode::watch_runs() {
   return !changed_.empty();
 }
 
+bool OldCode::has_met_a_change(std::span<const Subject> new_side) {
+  read_.merge(run_reads_.take());
+  return std::ranges::any_of(read_, [&](const fs::path& file) { return lies_in(file, trees_.copy); }) ||
+         std::ranges::any_of(files_of(new_side), [&](const fs::path& file) {
+           return is_python(file) && changed_.contains(file);
+         });
+}
+
 // The watch cannot tell who read a file. Where the copy's version was read too, each side found its own.
 void OldCode::check_runs(std::span<const Subject> old_side, std::span<const Subject> new_side) {
-  const Files read = run_reads_.take();
+  read_.merge(run_reads_.take());
   check_again(old_side);
-  if (read.empty()) return;
+  if (read_.empty()) return;
   Files meant = named_inputs(new_side);
   for (const fs::path& file : files_of(new_side)) meant.insert(fs::weakly_canonical(file));
   std::vector<std::string> shared;
-  for (const fs::path& file : read) {
+  for (const fs::path& file : read_) {
     const auto change = changed_.find(file);
-    if (change != changed_.end() && !read.contains(change->second) &&
+    if (change != changed_.end() && !read_.contains(change->second) &&
         std::ranges::none_of(meant, [&](const fs::path& path) { return lies_in(file, path); }))
       shared.push_back(quoted_path(file));
   }
@@ -342,17 +352,44 @@ bool OldCode::is_old(const fs::path& file) const {
   return is_system_file(file);
 }
 
+// To vouch for an environment is to vouch for other people's packages, and not for the code under test.
+void OldCode::require_no_installed_copy(const fs::path& file) const {
+  constexpr std::string_view packages = "-packages";
+  const std::size_t at = file.native().rfind(packages);
+  if (at == std::string::npos || !is_python(file)) return;
+  const fs::path folder = file.native().substr(0, at + packages.size());
+  const std::string module = file.native().substr(at + packages.size());
+  const auto vouches = [&](const fs::path& path) { return lies_in(file, path) && !lies_in(folder, path); };
+  const auto is_source = [&](const fs::path& one) {
+    return one.native().ends_with(module) &&
+           one.native().find(packages, trees_.copy.native().size()) == std::string::npos;
+  };
+  const auto source = std::ranges::find_if(revision_.tracked(), is_source);
+  if (source == revision_.tracked().end() || std::ranges::any_of(vouched_, vouches)) return;
+  throw InputError(one_line(
+      fmt::format("--against: both sides would import {}, which is an installed copy of {}. Install the "
+                  "project with pip install -e, or "
+                  "put it on PYTHONPATH. If it is another package, vouch for its own folder with --unchanged",
+                  quoted_path(file), quoted_path(todays(*source)))));
+}
+
 void OldCode::require_old(const Files& files) const {
   std::set<std::string> others;
+  bool has_python = false;
   for (const fs::path& file : files) {
+    require_no_installed_copy(file);
+    has_python |= is_python(file);
     if (!fs::is_regular_file(file) || is_old(fs::canonical(file))) continue;
     const fs::path whole = fs::canonical(file);
     others.insert(quoted_path(lies_in(whole, trees_.copy) ? todays(whole) : whole));
   }
   if (others.empty()) return;
-  throw InputError(one_line(
-      fmt::format("--against: the old side uses {}, which may hold today's code and not that of {}. {}",
-                  some_of(std::vector(others.begin(), others.end())), against_.revision, remedy())));
+  throw InputError(one_line(fmt::format(
+      "--against: the old side uses {}, which may hold today's code and not that of {}. {}",
+      some_of(std::vector(others.begin(), others.end())), against_.revision,
+      has_python && !against_.build ? "Vouch for other people's packages with --unchanged, as in --unchanged "
+                                      ".venv; or give --build 'LINE' for an extension of your own"
+                                    : remedy())));
 }
 
 std::string OldCode::remedy() const {
@@ -379,7 +416,7 @@ std::vector<std::string> OldCode::limits(bool is_same_code) const {
   }
   std::vector<std::string> changed;
   for (const fs::path& file : is_same_code ? revision_.tracked() : Files()) {
-    if (build::is_source(file) && !are_equal_files(file, todays(file)))
+    if ((build::is_source(file) || is_python(file)) && !are_equal_files(file, todays(file)))
       changed.push_back(file.lexically_relative(trees_.copy));
   }
   if (!changed.empty())

@@ -43,6 +43,8 @@ class OldCode {
   /// Functions of both sides run in the current folder, so this begins to watch the files in which the trees
   /// differ. Returns whether there are any.
   bool watch_runs();
+  /// Whether the runs so far have read the copy's version of such a file, or imported today's.
+  bool has_met_a_change(std::span<const Subject> new_side);
   /// Refuses the runs if the old side has loaded other code, or may have read today's version of such a file.
   void check_runs(std::span<const Subject> old_side, std::span<const Subject> new_side);
 
@@ -59,6 +61,7 @@ class OldCode {
   /// sides.
   void watch(const std::function<std::set<std::filesystem::path>()>& work);
   void check_again(std::span<const Subject> subjects);
+  void require_no_installed_copy(const std::filesystem::path& file) const;
   void require_old(const std::set<std::filesystem::path>& files) const;
   void require_relative_paths(const Stage& command) const;
   /// Whether a file of the work tree is not what the copy has in its place, or was deleted.
@@ -77,6 +80,7 @@ class OldCode {
   /// For each file of the work tree that differs, the copy's. Neither need exist.
   std::map<std::filesystem::path, std::filesystem::path> changed_;
   build::ReadWatch run_reads_;
+  std::set<std::filesystem::path> read_;  ///< what that has seen
 };
 
 }  // namespace rib::ab

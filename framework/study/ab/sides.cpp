@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/python_files.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "build/record.hpp"
@@ -304,15 +305,23 @@ Subject::Kind Sides::kind() const {
 }
 
 bool Sides::are_same_code() const {
-  return std::ranges::all_of(all_,
-                             [&](const Side& side) { return is_one_code(all_.front(), side, old_code_); });
+  // What two equal Python files import or open, only the runs show.
+  const auto is_one_file = [](const Subject& one, const Subject& other) {
+    const WorkloadType& type = *one.stage.type;
+    return is_python(type.plugin) && type.record->file_hash == other.stage.type->record->file_hash &&
+           type.name == other.stage.type->name;
+  };
+  return std::ranges::all_of(all_, [&](const Side& side) {
+    return is_one_code(all_.front(), side, old_code_) ||
+           (old_code_ && std::ranges::equal(all_.front().points, side.points, is_one_file));
+  });
 }
 
 void Sides::check_runs() {
   if (old_code_) old_code_->check_runs(all_.front().points, all_.back().points);
 }
 
-std::vector<std::string> Sides::caveats() const {
+std::vector<std::string> Sides::caveats(bool is_same_code) const {
   std::vector<std::string> sentences;
   if (!missing_.empty())
     sentences.push_back(
@@ -323,7 +332,9 @@ std::vector<std::string> Sides::caveats() const {
   std::ranges::copy_if(mismatches_, std::back_inserter(sentences),
                        [](const std::string& one) { return !one.empty(); });
   if (!on_file_.empty()) sentences.push_back(one_line(on_file_));
-  if (old_code_) std::ranges::copy(old_code_->limits(are_same_code()), std::back_inserter(sentences));
+  if (old_code_)
+    std::ranges::copy(old_code_->limits(is_same_code || is_one_code(all_.front(), all_.back(), old_code_)),
+                      std::back_inserter(sentences));
   return sentences;
 }
 

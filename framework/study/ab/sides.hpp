@@ -40,7 +40,8 @@ class Sides {
         const ProgramOptions& options, Request& request);
 
   [[nodiscard]] Subject::Kind kind() const;
-  /// Whether all are provably one code, with the same parameters.
+  /// Whether all are provably one code, with the same parameters, unless the runs read files that have
+  /// changed.
   [[nodiscard]] bool are_same_code() const;
 
   [[nodiscard]] const std::vector<Side>& all() const { return all_; }
@@ -49,12 +50,14 @@ class Sides {
   /// The reference's names that another side lacks.
   [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
   /// Sentences on what could not be paired, on the parameters that differ, and on what is taken on trust.
-  [[nodiscard]] std::vector<std::string> caveats() const;
+  [[nodiscard]] std::vector<std::string> caveats(bool is_same_code) const;
   /// A sentence that names the two commits; empty without a revision.
   [[nodiscard]] std::string commits() const { return old_code_ ? old_code_->commits() : ""; }
   /// Call it just before the runs. Returns whether they could find a file that has changed since the
   /// revision.
   bool watch_runs() { return old_code_ && kind() == Subject::Kind::function && old_code_->watch_runs(); }
+  /// Whether the runs have shown that the sides differ, since each has its own version of such a file.
+  bool have_met_a_change() { return old_code_ && old_code_->has_met_a_change(all_.back().points); }
   /// Throws InputError if the runs have shown that a revision's side uses code or data from elsewhere.
   void check_runs();
 

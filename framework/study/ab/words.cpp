@@ -212,6 +212,17 @@ class Wording {
     }
   }
 
+  /// Why a row is open, if that is not its interval; else empty.
+  [[nodiscard]] std::string obstacle() const {
+    for (const Comparison& comparison : answer_.all) {
+      for (const Result& result : comparison.results) {
+        if (result.status == status::ok && result.judgement.gate == Gate::open && !result.reason.empty())
+          return result.reason;
+      }
+    }
+    return "";
+  }
+
   void add_gate() {
     const std::optional<double>& limit = answer_.question.criteria.fail_above;
     const auto rows = [&](auto test) {
@@ -235,6 +246,9 @@ class Wording {
                                        counted(above, "row") + (above == 1 ? " is" : " are"), percent));
     } else if (answer_.gate() == Gate::failed) {
       sentences_.emplace_back("The gate fails, since a subject did.");
+    } else if (open > 0 && !obstacle().empty()) {
+      sentences_.push_back(fmt::format("The gate is undecided for {}: {}; give {}.", counted(open, "row"),
+                                       obstacle(), remedy));
     } else if (open > 0) {
       sentences_.push_back(fmt::format("The gate is undecided: {} may lie on either side of {:g}%; give {}.",
                                        counted(open, "row"), percent, remedy));

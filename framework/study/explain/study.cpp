@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/python_files.hpp"
 #include "base/text.hpp"
 #include "report/gnuplot.hpp"
 #include "stats/flags.hpp"
@@ -57,13 +58,17 @@ Answer Study::answer_of(const Explanation& explanation, Findings& findings) cons
   const std::string origin =
       has_file ? " in " + file_stem(file.substr(file.size() - std::min(file.size(), most_letters))) : "";
   std::filesystem::path order_file;
-  if (std::string order = linker_order(explanation); !order.empty()) {
+  // Advice on inlining and linking is of no use to someone who writes Python.
+  const bool is_compiled = !is_python(file);
+  if (std::string order = linker_order(explanation); is_compiled && !order.empty()) {
     order_file = question_.folder / (file_stem("explain " + explanation.title + origin) + ".order");
     findings.files[order_file] = std::move(order);
     findings.notes.push_back("Order for the linker: " + order_file.native());
   }
   if (const std::vector<std::string> advice = advise(explanation, order_file); !advice.empty()) {
-    say(advice);
+    say(is_compiled ? advice
+                    : std::vector<std::string>{"This code is the interpreter's and its extensions', so run "
+                                               "less of it: make fewer calls and objects."});
     say({one_line(fmt::format(
         "To test a change, make it in a copy, and run: rib ab {} COPY --under warm,{}{}",
         shell_word(question_.operand), question_.after.condition == Condition::cold ? "cold" : "lukewarm",
