@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -43,14 +44,14 @@ ProfilesByName latest_profiles(std::span<const ProfileSummary> store, std::strin
     return std::pair(one.latest().failure.empty(), one.runs.size());
   };
   ProfilesByName latest;
-  for (auto summary = store.rbegin(); summary != store.rend(); ++summary) {
-    const ProfileRun& run = summary->latest();
+  for (const ProfileSummary& summary : store | std::views::reverse) {
+    const ProfileRun& run = summary.latest();
     LatestProfile& profile = latest[run.name];
-    const ProfileSummary* left_out = &*summary;
+    const ProfileSummary* left_out = &summary;
     const ProfileRun& kept = profile.compared != nullptr ? profile.compared->latest() : run;
     const bool is_latest = run.variant == kept.variant && run.machine.name == kept.machine.name;
     if (is_latest && !run.failure.empty()) profile.failures.insert(run.failure);
-    if (is_latest && (profile.compared == nullptr || rank(*summary) > rank(*profile.compared)))
+    if (is_latest && (profile.compared == nullptr || rank(summary) > rank(*profile.compared)))
       std::swap(profile.compared, left_out);
     if (left_out == nullptr) continue;
     const std::string& failure = left_out->latest().failure;
