@@ -85,9 +85,11 @@ std::string html_sections(std::span<const PageSection> sections) {
   add_list("Undecided gates", gates[Gate::open]);
   add_list("Failures", failing, &Headline::failures);
   add_list("Largest findings", largest_findings(sections));
+  // Some answers have no ratio to be ranked by, so this cannot say that nothing was found.
   if (summary.empty())
     summary = html_element(
-        "p", "The latest answers hold no failed gate, and no slowdown that stands out from the noise.");
+        "p",
+        "The latest answers hold no failed gate, and no finding to rank. Each section has its own answer.");
   return fmt::format("<h2>Summary</h2>\n{}<h2>Contents</h2>\n<ol class=\"contents\">\n{}</ol>\n{}", summary,
                      contents, body);
 }

@@ -2,6 +2,8 @@
 
 #include "report/page.hpp"
 
+#include <fmt/format.h>
+
 #include <random>
 #include <set>
 #include <sstream>
@@ -81,6 +83,13 @@ TEST_CASE("a report opens with failed gates, then the largest findings, and then
     REQUIRE(at != std::string::npos);
   }
   CHECK_THAT(page.substr(0, page.find("Contents")), !Says("noisy") && !Says("passing"));
+}
+
+TEST_CASE("a summary does not deny a loss that it cannot rank") {
+  const AnswerRecord program{"1",           {.name = "m"}, "time",
+                             "sensitivity", "zstd",        {"It loses 207 us at each interruption."}};
+  CHECK_THAT(page_with({program}),
+             Says("no finding to rank") && Says("loses 207 us") && !Says("no slowdown"));
 }
 
 TEST_CASE("a headline names what failed a gate, and claims nothing that is unclear") {
